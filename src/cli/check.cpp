@@ -18,9 +18,7 @@ struct CheckOptions {
   std::string report;
 };
 
-int status_of(const Answer& answer) {
-  return answer.verdict == Verdict::Healthy ? kNothingWrong : kFaultFound;
-}
+int status_of(const Answer& answer) { return answer.found_trouble() ? kFaultFound : kNothingWrong; }
 
 int check_one(const Target& target, ReportFile& file, const OutputOptions& output) {
   const auto& knowledge = built_in_knowledge();

@@ -101,7 +101,7 @@ int explain(const ExplainOptions& options, const OutputOptions& output) {
   } else {
     give_answer(file, std::move(report), views_of(answer, answer_as_text, answer_as_json), output);
   }
-  return answer.verdict == Verdict::Healthy ? kNothingWrong : kFaultFound;
+  return answer.found_trouble() ? kFaultFound : kNothingWrong;
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome, 
                ReportFile& file, const OutputOptions& output) {
   Report report{.command = "fix", .answer = &proposal.answer, .facts = &logged.facts};
   if (proposal.from_logs) report.logs = &logged.logs;
-  if (proposal.answer.verdict != Verdict::Healthy) report.text_title = {"Repair", "修复方案"};
+  if (proposal.answer.found_trouble()) report.text_title = {"Repair", "修复方案"};
   add_versions(logged.facts, proposal.situation);
   const auto text = [&](Style style) {
     return proposal_as_text(proposal, false, style) +
@@ -132,7 +132,7 @@ int fix(const FixOptions& options, const OutputOptions& output) {
     if (output.json) print(proposal_as_json(proposal, std::nullopt, language));
     if (!output.json && !file.wanted()) print(offer_of_report(proposal.answer, "", output.style));
     report_on(proposal, std::nullopt, logged, file, output);
-    if (proposal.answer.verdict == Verdict::Healthy) return kNothingWrong;
+    if (!proposal.answer.found_trouble()) return kNothingWrong;
     if (options.apply) {
       tell(Text{"\ncuwhy cannot carry out a repair of this; nothing was changed\n",
                 "\ncuwhy 无法自动修复这个问题；没有做任何改动\n"}

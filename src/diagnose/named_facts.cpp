@@ -72,7 +72,8 @@ const Strings& supplied_fact_names() {
   static const Strings names = split(
       "failure.type failure.file failure.line failure.function failure.code failure.package "
       "failure.rank failure.host failure.gpu failure.unrecognised job.progressed job.ranks "
-      "failure.cut_off inspected tried.count gpu.name gpu.cc gpu.arch gpu.generation "
+      "job.finished log.last_line failure.cut_off inspected tried.count gpu.name gpu.cc gpu.arch "
+      "gpu.generation "
       "gpu.first_cuda build.name "
       "build.cuda "
       "build.archs build.ptx build.fit build.assumed build.cuda_assumed driver.fit driver.needed "

@@ -21,6 +21,7 @@ struct Inspection {
   Facts facts;
   std::vector<Detail> overview;  // one short row for each thing that was checked
   std::vector<Text> gaps;        // what could not be checked, and what would allow it
+  std::vector<Text> unchecked;   // the gaps that leave it open whether a job can run
   std::vector<LibraryChoice> libraries;
 
   // A fact, with the file or interface that it was read from and the words that prove it.

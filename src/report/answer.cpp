@@ -115,6 +115,23 @@ NextStep trial_of(const Finding& finding) {
           true};
 }
 
+NextStep step_after_silence(const Facts& facts) {
+  if (facts.known("slurm.job")) {
+    return {{"ask again once the job has ended", "等作业结束后再查一次"},
+            {"cuwhy explain --job " + shell_quote(facts.value("slurm.job"))}};
+  }
+  if (facts.known("slurm")) {
+    return {{"ask Slurm how the job ended, with `cuwhy explain --job ID`",
+             "用 `cuwhy explain --job 作业号` 向 Slurm 查询作业是如何结束的"},
+            {}};
+  }
+  return {{"if the job is still running, ask again later. If it has gone, its error went elsewhere "
+           "or it was killed: start it as `cuwhy run -- COMMAND`, which sees how it ends",
+           "如果任务还在运行，请稍后再查。如果进程已经不在，说明报错写到了别处，或者它被杀掉了："
+           "请用 `cuwhy run -- 命令` 启动它，这样能看到它是如何结束的"},
+          {}};
+}
+
 Retry retry_of(const Candidate& candidate) {
   const bool own = candidate.rule != nullptr;
   return own ? candidate.rule->retry.value_or(candidate.cause->retry) : candidate.cause->retry;
@@ -194,6 +211,11 @@ Answer answer_for(Incident& incident, const Knowledge& knowledge) {
     answer.verdict = firm ? Verdict::Diagnosed : Verdict::Undecided;
   } else if (incident.failure) {
     answer.verdict = Verdict::Unrecognised;
+  } else if (const Fact* finish = facts.find("job.finished")) {
+    answer.verdict = Verdict::Healthy;
+    answer.ending = finish->origin;
+  } else if (const Fact* last = facts.find("log.last_line")) {
+    answer.ending = last->origin;
   }
   answer.location = {facts.value("failure.file"), facts.value("failure.line"),
                      facts.value("failure.code"), facts.value("failure.rank"),
@@ -204,6 +226,7 @@ Answer answer_for(Incident& incident, const Knowledge& knowledge) {
   if (answer.verdict == Verdict::Undecided && !answer.next_step) {
     answer.next_step = trial_of(answer.causes.front());
   }
+  if (answer.verdict == Verdict::Inconclusive) answer.next_step = step_after_silence(facts);
   add_notes(answer, incident, ranking, knowledge);
   answer.harmless = incident.harmless;
   return answer;
@@ -218,6 +241,13 @@ Answer answer_for(Inspection& inspection, const Knowledge& knowledge) {
         .push_back(finding_for(fault, inspection.facts, knowledge.tables));
   }
   answer.verdict = answer.causes.empty() ? Verdict::Healthy : Verdict::Diagnosed;
+  if (answer.causes.empty() && !inspection.unchecked.empty()) {
+    answer.verdict = Verdict::Inconclusive;
+    answer.next_step = NextStep{inspection.unchecked.front(), {}};
+  }
+  for (std::size_t i = answer.next_step ? 1 : 0; i < inspection.unchecked.size(); ++i) {
+    answer.notes.push_back({inspection.unchecked[i], std::nullopt});
+  }
   answer.overview = inspection.overview;
   answer.libraries = inspection.libraries;
   for (const auto& gap : inspection.gaps) answer.notes.push_back({gap, std::nullopt});

@@ -9,9 +9,9 @@
 // The answer as a value. The terminal text and the JSON are two views of it.
 namespace cuwhy {
 
-enum class Verdict { Diagnosed, Undecided, Unrecognised, Healthy };
-constexpr std::array<std::string_view, 4> kVerdictNames{"diagnosed", "undecided", "unrecognised",
-                                                        "healthy"};
+enum class Verdict { Diagnosed, Undecided, Unrecognised, Healthy, Inconclusive };
+constexpr std::array<std::string_view, 5> kVerdictNames{"diagnosed", "undecided", "unrecognised",
+                                                        "healthy", "inconclusive"};
 
 // Each part is empty when unknown.
 struct Location {
@@ -66,8 +66,9 @@ struct ExperimentRow {
 };
 
 struct Answer {
-  Verdict verdict = Verdict::Healthy;
+  Verdict verdict = Verdict::Inconclusive;
   std::optional<Failure> failure;
+  std::optional<Origin> ending;  // with no failure: what shows the finish, or where the log stops
   Location location;
   std::vector<Finding> causes;
   std::vector<Finding> other_faults;  // not the cause of this failure; for `check`, mere risks
@@ -80,6 +81,10 @@ struct Answer {
   std::vector<HarmlessLine> harmless;
   std::vector<ExperimentRow> experiments;
   std::vector<MemorySample> memory;  // of a job that `run` watched, oldest first
+
+  [[nodiscard]] bool found_trouble() const {
+    return verdict != Verdict::Healthy && verdict != Verdict::Inconclusive;
+  }
 };
 
 // Records the remedies that did not help. Throws Error for an id that is none.

@@ -127,6 +127,7 @@ std::string answer_as_json(const Answer& answer, Language language) {
        {"retry", name_of(answer.retry, kRetryNames)},
        {"next_step", next_step_of(answer, language)},
        {"failure", failure_of(answer)},
+       {"ending", answer.ending ? to_json(*answer.ending) : Json()},
        {"other_faults",
         list(answer.other_faults, [&](auto& fault) { return to_json(fault, {}, language); })},
        {"checked", to_json(answer.overview, language)},

@@ -165,6 +165,28 @@ Text confidence_in_words(Confidence confidence) {
   return confidences.at(static_cast<std::size_t>(confidence));
 }
 
+Text verdict_in_words(Verdict verdict) {
+  const std::array<Text, kVerdictNames.size()> words{{{"diagnosed", "已确诊"},
+                                                      {"undecided", "尚无定论"},
+                                                      {"unrecognised", "未能识别"},
+                                                      {"healthy", "正常"},
+                                                      {"inconclusive", "无法判断"}}};
+  return words.at(static_cast<std::size_t>(verdict));
+}
+
+Text calm_headline(Verdict verdict, bool of_a_job) {
+  if (verdict == Verdict::Healthy) {
+    return of_a_job ? Text{"the job finished, and shows no failure", "任务已经完成，没有发现故障"}
+                    : Text{"no fault was found in what could be checked",
+                           "在能够检查的范围内没有发现问题"};
+  }
+  return of_a_job ? Text{"the log shows no failure, but it stops without showing that the job "
+                         "finished",
+                         "日志中没有故障，但它到此为止，看不出任务是否已经完成"}
+                  : Text{"no fault was found, but too little could be checked",
+                         "没有发现问题，但能够检查的内容太少"};
+}
+
 Text place_of(const Location& location) {
   Strings parts;
   if (!location.rank.empty()) parts.push_back("rank " + location.rank);
@@ -215,7 +237,10 @@ std::string answer_as_text(const Answer& answer, Style style) {
       write_proof(page, answer);
       break;
     case Verdict::Healthy:
-      page.say({"healthy", "正常"}, {"the log shows no failure", "日志中没有发现故障"});
+    case Verdict::Inconclusive:
+      page.say(verdict_in_words(answer.verdict), calm_headline(answer.verdict, true));
+      page.gap();
+      if (answer.ending) page.table({quote(*answer.ending)});
       page.gap();
       break;
   }
@@ -241,8 +266,9 @@ std::string answer_as_text(const Answer& answer, Style style) {
 std::string check_as_text(const Answer& answer, Style style) {
   Page page(style);
   if (answer.causes.empty())
-    page.say({"healthy", "正常"},
-             {"no fault was found in what could be checked", "在能够检查的范围内没有发现问题"});
+    page.say(verdict_in_words(answer.verdict), calm_headline(answer.verdict, false));
+  if (answer.next_step && answer.verdict == Verdict::Inconclusive)
+    page.say({"next step", "下一步"}, answer.next_step->text);
   for (const auto& fault : answer.causes) write_fault(page, fault);
   page.gap();
   for (const auto& risk : answer.other_faults) write_risk(page, risk);

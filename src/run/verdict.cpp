@@ -143,6 +143,9 @@ Incident informed(Incident logged, const RunRecord& record, std::size_t trials,
   if (!incident.failure && record.ending && record.ending->status != 0) {
     incident.failure = Failure{{"watched", 0, ending_in_words(*record.ending)}};
   }
+  if (record.ending && record.ending->status == 0) {
+    incident.facts.add("job.finished", {"true", {"watched", 0, ending_in_words(*record.ending)}});
+  }
   // With its cgroup killed as a whole, the job's end was seen by nobody.
   if (!incident.failure && !record.ending && record.oom_kills > 0U) {
     incident.failure = Failure{{"watched", 0, "the job and cuwhy were killed together"}};

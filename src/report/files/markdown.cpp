@@ -66,7 +66,7 @@ std::vector<Section> sections_of(const Report& report, const Transcript& transcr
   if (const auto rows = environment_of(report); !rows.empty()) {
     // The answer of `check` ends with these rows.
     if (report.command != "check") sections.push_back({environment, table_of(rows, language)});
-  } else if (report.logs != nullptr && report.answer->verdict != Verdict::Healthy) {
+  } else if (report.logs != nullptr && report.answer->found_trouble()) {
     sections.push_back({environment,
                         "",
                         {"The log shows no versions. `cuwhy check --report env.md` gives them.",

@@ -59,11 +59,7 @@ class HtmlReport {
   [[nodiscard]] bool shows_fixes() const { return report_->text_title.empty(); }
 
   [[nodiscard]] Text headline() const {
-    if (answer_->verdict == Verdict::Healthy) {
-      return of_a_job() ? Text{"the log shows no failure", "日志中没有发现故障"}
-                        : Text{"no fault was found in what could be checked",
-                               "在能够检查的范围内没有发现问题"};
-    }
+    if (!answer_->found_trouble()) return calm_headline(answer_->verdict, of_a_job());
     if (answer_->verdict == Verdict::Undecided)
       return {"the evidence does not settle the cause", "现有证据还不能确定原因"};
     if (answer_->causes.empty()) {
@@ -92,12 +88,9 @@ class HtmlReport {
   }
 
   void write_header() {
-    const std::array<std::pair<const char*, Text>, kVerdictNames.size()> verdicts{
-        {{"bad", {"diagnosed", "已确诊"}},
-         {"open", {"undecided", "尚无定论"}},
-         {"open", {"unrecognised", "未能识别"}},
-         {"good", {"healthy", "正常"}}}};
-    const auto& [style, word] = verdicts.at(static_cast<std::size_t>(answer_->verdict));
+    constexpr std::array kStyles{"bad", "open", "open", "good", "open"};
+    const char* style = kStyles.at(static_cast<std::size_t>(answer_->verdict));
+    const auto word = verdict_in_words(answer_->verdict);
     page_ << "<header class=\"" << style << "\"><p>cuwhy " << report_->command << " &middot; "
           << word << "</p><h1>" << headline() << "</h1>";
     if (of_a_job() && answer_->verdict == Verdict::Diagnosed) write_tags(answer_->causes.front());
