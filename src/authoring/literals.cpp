@@ -26,7 +26,7 @@ constexpr std::array kTroubleWords{"error",     "traceback", "exception", "asser
                                    "fatal",     "warn",      "killed",    "abort",       "cannot",
                                    "could not", "unable",    "invalid",   "out of memo", "timeout",
                                    "not found", "nvrm: ",    "nvidia",    "geforce",     "version",
-                                   "dumped",    "signal",    "$ python",  "omp_num_"};
+                                   "dumped",    "signal",    "$ python",  "omp_num_", " nan", "=nan", "[nan", "-nan"};
 
 std::string compile(const Strings& literals, unsigned flag) {
   std::vector<const char*> texts;

@@ -100,6 +100,12 @@ Strings Section::templates(std::string_view key) {
   return texts;
 }
 
+bool Section::flag(std::string_view key) {
+  const toml::node* node = take(key, Need::Optional);
+  if (node != nullptr && !node->is_boolean()) complain("`" + std::string(key) + "` must be true or false");
+  return node != nullptr && node->value_or(false);
+}
+
 int Section::count(std::string_view key, int fallback) {
   const toml::node* node = take(key, Need::Optional);
   const int number = node == nullptr ? fallback : node->value_or(0);

@@ -29,6 +29,7 @@ class Section {
   Strings commands();
   // Strings with placeholders, which no shell will read.
   Strings templates(std::string_view key);
+  bool flag(std::string_view key);
   int count(std::string_view key, int fallback);
   std::vector<Condition> conditions(std::string_view key);
   Conditions when();

@@ -81,7 +81,10 @@ void load_tables(Sources& sources, const std::filesystem::path& folder) {
     return ApiChange{row.text("package"),  row.version("since"),
                      row.version("until"), row.text("kind"),
                      row.text("name"),     row.text("replacement"),
-                     row.text("cause"),    {row.text("advice_en"), row.text("advice_zh")}};
+                     row.text("cause"),    {row.text("advice_en"), row.text("advice_zh")}, row.text("patch") == "at-failure"};
+  });
+  load(sources, folder / "names.tsv", tables.names, [](const Row& row) {
+    return ModuleNames{row.text("module"), row.text("names"), row.text("former")};
   });
   load(sources, folder / "gpus.tsv", tables.gpus, [](const Row& row) {
     return GpuModel{row.text("key"), row.text("name"), row.version("capability")};

@@ -51,7 +51,7 @@ std::string shape_of(const Sizes& s) {
   const double spare = s.free - s.requested;
   if (spare > std::min(kWithheldShare * s.total, kOwnOverhead)) return "refused";
   if (s.foreign >= kForeignShare * s.total && frees_enough) return "foreign";
-  if (s.idle >= kIdleShare * s.total && s.idle >= s.requested) return "fragmented";
+  if (s.idle >= kIdleShare * s.total && s.idle + s.free >= s.requested) return "fragmented";
   if (spare > 64 * kMiB) return "mixed";
   const double notable = kNotableShare * s.total;
   const bool shared = s.foreign >= notable && frees_enough;

@@ -38,17 +38,6 @@ void add_missing_name_facts(Facts& facts, const Tables& tables) {
   }
 }
 
-// No release renames a function by shuffling its letters. Older Pythons suggest no name.
-void add_misspelling(Facts& facts) {
-  const auto typed = facts.value("api.attribute.name");
-  if (typed.empty()) return;
-  for (const auto& meant : Strings{facts.value("api.suggestion.name"), "is_available", "tensor"}) {
-    if (meant != typed && std::ranges::is_permutation(meant, typed)) {
-      return facts.derive("api.misspelt", meant);
-    }
-  }
-}
-
 // Paths and distributions show the system without naming it.
 void add_system_name(Facts& facts) {
   if (facts.known("os.name")) return facts.derive("os.name", lower(facts.value("os.name")));
@@ -65,7 +54,7 @@ void add_named_facts(Facts& facts, const Tables& tables) {
   add_memory_facts(facts);
   add_regression_facts(facts, tables);
   add_missing_name_facts(facts, tables);
-  add_misspelling(facts);
+  add_misspelling(facts, tables);
 }
 
 const Strings& supplied_fact_names() {
@@ -81,7 +70,7 @@ const Strings& supplied_fact_names() {
       "nvcc.fit nvcc.max_gcc companions.fit companions.found companions.needed regression.known "
       "regression.trigger regression.good regression.source oom.shape oom.foreign oom.idle "
       "failure.other failure.message failure.innermost oom.idle_percent oom.foreign_percent "
-      "api.misspelt missing.package missing.kind install.torch install.cuda",
+      "api.misspelt api.typed missing.package missing.kind install.torch install.cuda",
       ' ');
   return names;
 }

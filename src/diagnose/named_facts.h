@@ -11,6 +11,7 @@ void add_named_facts(Facts& facts, const Tables& tables);
 // The parts of add_named_facts.
 void add_stack_facts(Facts& facts, const Tables& tables);
 void add_memory_facts(Facts& facts);
+void add_misspelling(Facts& facts, const Tables& tables);
 
 Driver driver_of(const Facts& facts);
 // The facts that C++ supplies, for the linter to check rules against.

@@ -15,6 +15,10 @@ auto closeness(const Support& support) {
   return std::tuple(anchor->standing, anchor->order, -static_cast<long>(support.conditions));
 }
 
+bool rests_on_warning(const Support& support) {
+  return support.anchor()->standing == Standing::Forewarning;
+}
+
 std::optional<Candidate> best_rule(const Cause& cause, const Facts& facts) {
   std::optional<Candidate> best;
   const auto key = [&](const Candidate& c) {
@@ -42,6 +46,7 @@ class Ranker {
       if (auto candidate = best_rule(cause, *facts_)) candidates().push_back(std::move(*candidate));
     }
     add_suspects();
+    drop_unrelated_warnings();
     const auto faults =
         facts_->known("inspected") ? find_faults(*facts_, *knowledge_) : std::vector<Candidate>{};
     for (const auto& fault : faults) weigh_fault(fault);
@@ -82,7 +87,9 @@ class Ranker {
     std::vector<std::pair<const Symptom*, Support>> seen;
     for (const auto& symptom : knowledge_->symptoms) {
       auto support = satisfy(symptom.when, *facts_);
-      if (support && support->anchor() != nullptr) seen.emplace_back(&symptom, std::move(*support));
+      if (support && support->anchor() != nullptr && !rests_on_warning(*support)) {
+        seen.emplace_back(&symptom, std::move(*support));
+      }
     }
     const auto key = [](const auto& entry) {
       return std::tuple(entry.first->suspects.empty(), closeness(entry.second),
@@ -99,6 +106,29 @@ class Ranker {
         }
       }
     }
+  }
+
+  // A warning explains the failure only if the failure itself points to the warning's cause, or to
+  // one that it accounts for.
+  void drop_unrelated_warnings() {
+    auto raised = suspects_;
+    for (const auto& candidate : candidates()) {
+      if (!rests_on_warning(candidate.support)) raised.push_back(candidate.cause->id);
+    }
+    rule_out([&](const Candidate& candidate) -> std::optional<Text> {
+      const Cause& cause = *candidate.cause;
+      const auto is_raised = [&](const std::string& id) { return has(raised, id); };
+      const auto follows = [&](const Rule& rule) {
+        const auto support = satisfy(rule.when, *facts_);
+        return support && support->anchor() != nullptr && !rests_on_warning(*support);
+      };
+      if (is_raised(cause.id) || std::ranges::any_of(cause.outranks, is_raised) ||
+          std::ranges::any_of(cause.rules, follows)) {
+        return std::nullopt;
+      }
+      return Text{"a warning shows it, but it does not lead to this error",
+                  "有警告提到它，但它不会导致这个错误"};
+    });
   }
 
   void weigh_fault(const Candidate& fault) {

@@ -24,6 +24,7 @@ struct Origin {
 enum class Standing {
   Failure,  // the error that ended the job
   Beside,   // an error printed around it
+  Forewarning,  // a warning before it, which may have nothing to do with it
   Context,  // true, but no failure by itself
 };
 

@@ -96,7 +96,8 @@ struct FixTemplate {
   Strings commands;
   std::string remedy;
   std::optional<InstallGoal> install;
-  void serialize(auto& archive) { archive(when, summary, commands, remedy, install); }
+  bool sure = false;  // it works whenever the cause is right
+  void serialize(auto& archive) { archive(when, summary, commands, remedy, install, sure); }
 };
 
 struct Cause {

@@ -93,6 +93,14 @@ struct PackageName {
   void serialize(auto& archive) { archive(name, package, kind); }
 };
 
+// Each list is one string, separated by blanks, since few runs need it.
+struct ModuleNames {
+  std::string module;
+  std::string names;
+  std::string former;
+  void serialize(auto& archive) { archive(module, names, former); }
+};
+
 struct ApiChange {
   std::string package;
   Version since;
@@ -102,8 +110,9 @@ struct ApiChange {
   std::string replacement;
   std::string cause;
   Text advice;
+  bool only_where_failed = false;  // its patch may change what working code does
   void serialize(auto& archive) {
-    archive(package, since, until, kind, name, replacement, cause, advice);
+    archive(package, since, until, kind, name, replacement, cause, advice, only_where_failed);
   }
 };
 
@@ -124,6 +133,7 @@ struct TiedBuild {
 
 struct Tables {
   std::vector<ApiChange> api_changes;
+  std::vector<ModuleNames> names;
   std::vector<GpuModel> gpus;
   std::vector<Architecture> architectures;
   std::vector<CudaRelease> cuda_releases;
@@ -135,7 +145,7 @@ struct Tables {
   std::vector<TiedBuild> tied_builds;
   std::string date;  // when torch_builds was last refreshed
   void serialize(auto& archive) {
-    archive(api_changes, gpus, architectures, cuda_releases, torch_builds, regressions, packages,
+    archive(api_changes, names, gpus, architectures, cuda_releases, torch_builds, regressions, packages,
             platform_builds, pypi_builds, tied_builds, date);
   }
 };

@@ -4,6 +4,7 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
+#include "log/json_export.h"
 
 namespace cuwhy {
 namespace {
@@ -70,19 +71,26 @@ std::string plain_text(std::string_view raw) {
   return text;
 }
 
-// A service that logs JSON keeps a whole traceback in one string.
+// A string that was printed with its escapes keeps a whole traceback on one line, and so does
+// syslog, which writes control characters in octal.
 Strings unescape(const std::string& text) {
-  std::string_view body = text;
-  constexpr std::string_view kDockerRecord = R"({"log":")";
-  if (body.starts_with(kDockerRecord)) {
-    body = body.substr(0, body.rfind(R"(\n","stream":)")).substr(kDockerRecord.size());
-  } else if (!contains(text, R"(most recent call last):\n)")) {
-    return {text};
+  if (contains(text, "#012")) {
+    return split(replace_all(replace_all(replace_all(text, "#011", " "), "#015", ""), "#012", "\n"),
+                 '\n');
   }
+  if (!contains(text, R"(most recent call last):\n)")) return {text};
   static const Regex quoted(R"(\\(["'\\]))");
-  auto lines = replace_all(replace_all(std::string(body), "\\u003c", "<"), "\\u003e", ">");
+  auto lines = replace_all(replace_all(text, "\\u003c", "<"), "\\u003e", ">");
   lines = replace_all(replace_all(std::move(lines), "\\\\", "/"), "\\n", "\n");
   return split(quoted.replace_all(std::move(lines), R"(\1)"), '\n');
+}
+
+// `cat -n` and `nl` put a number, six wide, and a tab before each line.
+std::string_view without_number(std::string_view raw) {
+  constexpr std::size_t kWidth = 6;
+  const bool numbered = raw.size() > kWidth && raw[kWidth] == '\t' && is_digit(raw[kWidth - 1]) &&
+                        raw.find_first_not_of(" 0123456789") == kWidth;
+  return numbered ? raw.substr(kWidth + 1) : raw;
 }
 
 // Removes the marks of mail, Markdown and commented-out pastes.
@@ -136,17 +144,26 @@ Lines clean_lines(const Passage& passage) {
   Lines lines;
   Unquoter unquote;
   std::size_t number = passage.first_line;
+  const auto add = [&](std::string_view raw, bool is_error) {
+    for (const auto& text : unescape(plain_text(raw))) {
+      auto unquoted = unquote(text);
+      // One blank line says as much as many.
+      if (!trim(unquoted).empty() || (!lines.empty() && !trim(lines.back().text).empty())) {
+        lines.push_back({.text = std::move(unquoted), .number = number, .logged_as_error = is_error});
+      }
+    }
+  };
   std::string_view rest = passage.text;
   while (!rest.empty()) {
     const auto length = static_cast<std::size_t>(
         std::find_if(rest.begin(), rest.end(), [](char c) { return c == '\r' || c == '\n'; }) -
         rest.begin());
-    for (const auto& text : unescape(plain_text(rest.substr(0, length)))) {
-      auto unquoted = unquote(text);
-      // One blank line says as much as many.
-      if (!trim(unquoted).empty() || (!lines.empty() && !trim(lines.back().text).empty())) {
-        lines.push_back({std::move(unquoted), number});
-      }
+    const auto raw = without_number(rest.substr(0, length));
+    if (const auto record = parse_json_record(raw)) {
+      const auto message = replace_all(replace_all(record->message, "\r\n", "\n"), "\r", "\n");
+      for (const auto& part : split(message, '\n')) add(part, record->is_error);
+    } else {
+      add(raw, false);
     }
     rest.remove_prefix(length);
     while (rest.starts_with('\r')) rest.remove_prefix(1);

@@ -5,6 +5,9 @@
 #include <span>
 #include <utility>
 
+#include "log/attempts.h"
+#include "log/closing.h"
+
 namespace cuwhy {
 namespace {
 
@@ -21,25 +24,19 @@ bool is_trouble(const Statement& statement) {
          has_kind(statement, SignatureKind::Warning) || has_kind(statement, SignatureKind::KnockOn);
 }
 
-// Python prints a traceback from the top of the script only as it dies.
-bool is_uncaught(const Statement& statement) {
-  if (statement.frames.empty()) return false;
-  const auto& top = statement.frames.front();
-  if (top.path == "<stdin>") return false;
-  return top.function == "<module>" || contains(top.path, "runpy") || contains(top.path, " In") ||
-         top.path.starts_with("<ipython-input");
-}
-
 // An exception ends only the thread that it is raised in.
 bool is_in_thread(const Statement& statement) {
   return !statement.frames.empty() && statement.frames.front().function == "_bootstrap_inner";
 }
 
-// A bar alone may count a download or a data set's files, which shows nothing about the GPU.
-bool is_training(const Statement& progress) {
-  const auto text = lower(progress.text);
-  return !contains(progress.subject, "|") || contains(text, "epoch") || contains(text, "loss");
+// After a NaN, only a loss that is a number again shows recovery. Bars and counters run on anyway.
+bool shows_finite_loss(const Statement& progress) {
+  static const Regex form(R"((?i)loss['"]?[ :=]+-?\d*\.\d*[1-9])");
+  return form.found_in(progress.text) && !gives(progress, "finish.work");
 }
+
+// DeepSpeed's half-made optimizer is often all that a paste shows of a failed build.
+bool is_ignored(Said said) { return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam"); }
 
 // Errors that a library prints after it has caught them. Clues named `caught.*` announce them.
 class Catches {
@@ -97,7 +94,8 @@ struct Episode {
     success = false;
     recovery =
         announces_recovery(said->text) || (is_in_thread(*said.statement) && troubles.size() == 1);
-    knock_on = knock_on || is_knock_on(*said.statement);
+    knock_on = knock_on || (is_knock_on(*said.statement) && !is_ignored(said));
+    diverged = gives(*said.statement, "nan.logged") || (diverged && is_ignored(said));
     if (is_uncaught(*said.statement) && !is_knock_on(*said.statement)) {
       uncaught = true;
       dead_speakers.insert(said->speaker.label);
@@ -106,6 +104,7 @@ struct Episode {
 
   bool knock_on = false;
   bool uncaught = false;
+  bool diverged = false;
   std::set<std::string> dead_speakers;
 };
 
@@ -132,6 +131,7 @@ bool still_stands(const Episode& episode, bool knock_ons_follow) {
 // "Out of memory, skipping the batch" as a log's last word is no failure.
 bool dealt_with(const Episode& episode) {
   return std::all_of(episode.troubles.begin(), episode.troubles.end(), [&](Said said) {
+    if (is_ignored(said)) return true;
     if (said->role == Role::Exception || has_kind(*said.statement, SignatureKind::Warning)) {
       return false;
     }
@@ -160,10 +160,9 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
       // A bar is drawn once more as it closes, which is no new step.
       auto& counter = bar_counters[statement.speaker.label +
                                    statement.subject.substr(0, statement.subject.find('|'))];
-      episode.steps += std::exchange(counter, statement.subject) != statement.subject ||
-                               !contains(statement.subject, "|")
-                           ? 1
-                           : 0;
+      const bool new_step = std::exchange(counter, statement.subject) != statement.subject ||
+                            !contains(statement.subject, "|");
+      if (new_step && (!episode.diverged || shows_finite_loss(statement))) ++episode.steps;
       training_steps += is_training(statement) ? 1 : 0;
       episode.active_speakers.insert(statement.speaker.label);
     } else if (statement.role != Role::Command) {
@@ -211,19 +210,20 @@ Ending joined(Ending ending, const Ending& other) {
   append(ending.passed_over, other.passed_over);
   if (ending.earlier.empty()) ending.earlier = other.earlier;
   ending.progressed = ending.progressed || other.progressed;
+  ending.went_on = ending.went_on || other.went_on;
   ending.finished = (ending.finished || other.finished) && ending.troubles.empty();
   return ending;
 }
 
-Ending end_of_log(const Log& log) {
+Ending end_of_runs(const Log& log, Statements statements) {
   const auto opens_run = [](const Statement& statement) {
     return statement.role == Role::Command
                ? starts_job(statement.subject)
                : statement.role != Role::Exception && announces_start(statement.text);
   };
   Ending ending;
-  const auto end = log.statements.end();
-  for (auto begin = log.statements.begin(); begin != end;) {
+  const auto end = statements.end();
+  for (auto begin = statements.begin(); begin != end;) {
     const auto next = std::find_if(begin + 1, end, opens_run);
     auto run = end_of_run(log, {begin, next});
     // "Starting training" follows a job's own start-up warnings: only a death surely ends a run.
@@ -242,6 +242,22 @@ Ending end_of_log(const Log& log) {
   return ending;
 }
 
+// A crash stands until the same thing is tried again, whatever else ends well after it.
+Ending end_of_log(const Log& log) {
+  const Statements statements = log.statements;
+  auto ending = end_of_runs(log, statements);
+  const bool quiet = std::all_of(ending.troubles.begin(), ending.troubles.end(),
+                                 [](Said said) { return is_forewarning(*said.statement); });
+  if (quiet && !ending.earlier.empty()) {
+    if (const auto end = end_of_unanswered_crash(statements); end > 0) {
+      auto crashed = end_of_runs(log, statements.first(end));
+      crashed.went_on = true;
+      if (!crashed.troubles.empty()) return crashed;
+    }
+  }
+  return ending;
+}
+
 bool has_own_exception(const Ending& ending) {
   return std::any_of(ending.troubles.begin(), ending.troubles.end(), [](Said said) {
     return said->role == Role::Exception && !is_knock_on(*said.statement);
@@ -253,6 +269,27 @@ bool has_own_exception(const Ending& ending) {
 bool has_kind(const Statement& statement, SignatureKind kind) {
   return std::any_of(statement.matches.begin(), statement.matches.end(),
                      [&](const Match& match) { return match.signature->kind == kind; });
+}
+
+bool is_uncaught(const Statement& statement) {
+  if (statement.frames.empty()) return false;
+  const auto& top = statement.frames.front();
+  if (top.path == "<stdin>") return false;
+  return top.function == "<module>" || contains(top.path, "runpy") || contains(top.path, " In") ||
+         top.path.starts_with("<ipython-input");
+}
+
+bool is_training(const Statement& progress) {
+  const auto text = lower(progress.text);
+  return !contains(progress.subject, "|") || contains(text, "epoch") || contains(text, "loss");
+}
+
+bool is_forewarning(const Statement& statement) {
+  if (statement.role == Role::Exception || has_kind(statement, SignatureKind::KnockOn)) return false;
+  // Python's warnings stop nothing, whatever error they quote.
+  return has_kind(statement, SignatureKind::Error)
+             ? statement.role == Role::Warning && contains(first_line(statement.text), "Warning:")
+             : has_kind(statement, SignatureKind::Warning);
 }
 
 bool is_knock_on(const Statement& statement) {
@@ -296,14 +333,22 @@ Ending find_ending(const std::vector<Log>& logs, bool one_job) {
   Ending ending;
   for (const auto& log : logs) {
     auto next = end_of_log(log);
+    if (next.troubles.empty()) weigh_complaints(next);
+    next.finished = next.troubles.empty() && (next.finished || find_finish(log));
     // A file with no outcome of its own, such as dmesg or pip's list, adds to the one before.
     const bool new_attempt = next.finished || has_own_exception(next) ||
                              (!only_knock_ons(next.troubles) && shows_life(next));
-    ending = !one_job && new_attempt && !ending.troubles.empty() &&
-                     (has_own_exception(ending) || shows_life(ending) || next.finished)
-                 ? succeeded_by(std::move(ending), std::move(next))
-                 : joined(std::move(ending), next);
+    const bool follows = !one_job && new_attempt && !ending.troubles.empty() &&
+                         (has_own_exception(ending) || shows_life(ending) || next.finished);
+    if (!follows) {
+      ending = joined(std::move(ending), next);
+    } else if (next.troubles.empty() && !tries_again(*ending.troubles.front().log, log)) {
+      ending.went_on = true;
+    } else {
+      ending = succeeded_by(std::move(ending), std::move(next));
+    }
   }
+  if (!ending.troubles.empty()) weigh_complaints(ending);
   return ending;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "log/reader.h"
@@ -22,10 +23,17 @@ struct Ending {
   Sayings passed_over;  // the errors that it survived
   Sayings earlier;      // the errors that ended the run before
   bool progressed = false;
-  bool finished = false;  // the run says that it succeeded
+  bool finished = false;  // the run says that it succeeded, if only by a bare "done"
+  bool went_on = false;   // other work followed the failure
 };
 
 bool has_kind(const Statement& statement, SignatureKind kind);
+// Python prints a traceback from the top of the script only as it dies.
+bool is_uncaught(const Statement& statement);
+// A bar alone may count a download or a data set's files, which shows nothing about the GPU.
+bool is_training(const Statement& progress);
+// It warns of trouble, and the job went on.
+bool is_forewarning(const Statement& statement);
 // It tells only that something else went wrong.
 bool is_knock_on(const Statement& statement);
 // It is the failure only if no other exception came before it.

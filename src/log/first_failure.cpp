@@ -32,10 +32,20 @@ Sayings last_word(const std::vector<Sayings>& chains) {
   return last == nullptr ? Sayings{} : *last;
 }
 
+bool ends_from_outside(Said said) {
+  return std::any_of(said->matches.begin(), said->matches.end(), [](const Match& match) {
+    return match.signature->kind == SignatureKind::Error &&
+           match.signature->fact.starts_with("killed.");
+  });
+}
+
 std::vector<Sayings> last_words(const Sayings& troubles) {
+  // A job that had to be killed outlived what a helper such as conda printed with no traceback.
+  const bool killed = !troubles.empty() && std::any_of(troubles.begin() + 1, troubles.end(), ends_from_outside);
   std::map<std::pair<const Log*, std::string>, std::vector<Sayings>> chains_by_process;
   for (const Said said : troubles) {
     if (said->role != Statement::Role::Exception) continue;
+    if (killed && said->frames.empty() && !is_recognised(*said.statement)) continue;
     auto& chains = chains_by_process[{said.log, said->speaker.label}];
     if (chains.empty() || !said->chained) chains.emplace_back();
     chains.back().push_back(said);
@@ -71,8 +81,12 @@ Sayings first_failure(const Sayings& troubles) {
 
   using Test = bool (*)(const Statement&);
   for (const Test test : std::initializer_list<Test>{
-           [](auto& s) { return has_kind(s, SignatureKind::Error) && !s.in_cleanup; },
+           [](auto& s) {
+             return has_kind(s, SignatureKind::Error) && !s.in_cleanup && !is_forewarning(s);
+           },
+           [](auto& s) { return is_recognised(s) && !s.in_cleanup; },
            [](auto& s) { return has_kind(s, SignatureKind::Warning); },
+           [](auto& s) { return s.complains; },
            [](auto& s) { return has_kind(s, SignatureKind::KnockOn); },
            [](auto& s) { return !s.in_cleanup || is_recognised(s); }}) {
     const auto found = std::find_if(troubles.begin(), troubles.end(),

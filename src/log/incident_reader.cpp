@@ -3,6 +3,8 @@
 #include <array>
 #include <set>
 
+#include "log/attempts.h"
+#include "log/closing.h"
 #include "log/first_failure.h"
 #include "log/frame_facts.h"
 #include "log/ranks.h"
@@ -141,7 +143,9 @@ void add_other_troubles(Incident& incident, FactWriter& writer, const Ending& en
         incident.failure->repeats += copies;
       // Without an exception, no line of output is more the failure than another.
       const bool equal = head->role != Statement::Role::Exception;
-      writer.add(said, {Error, Warning}, equal ? Standing::Failure : Standing::Beside);
+      const bool warns = is_forewarning(*said.statement) && !is_forewarning(*head.statement);
+      const auto standing = equal ? Standing::Failure : Standing::Beside;
+      writer.add(said, {Error, Warning}, warns ? Standing::Forewarning : standing);
     }
   }
 }
@@ -206,6 +210,30 @@ void add_context(Incident& incident, FactWriter& writer, const Ending& ending,
   if (ending.progressed) incident.facts.add("job.progressed", {"true"});
 }
 
+// One job has finished if any of its logs says so; separate tasks only if each does.
+void add_finish(Facts& facts, const std::vector<Log>& logs, bool one_job) {
+  std::optional<Said> finish;
+  const Log* stopped = nullptr;
+  const auto works = [](const Statement& s) { return s.role == Statement::Role::Progress; };
+  for (const auto& log : logs) {
+    if (const auto found = find_finish(log)) {
+      finish = found;
+      if (stopped != nullptr && (one_job || are_streams_of_one_job(*stopped, log) ||
+                                 !are_different_tasks(*stopped, log))) {
+        stopped = nullptr;
+      }
+    } else if (std::any_of(log.statements.begin(), log.statements.end(), works) &&
+               !(finish && (one_job || are_streams_of_one_job(*finish->log, log)))) {
+      stopped = &log;
+    }
+  }
+  if (finish && stopped == nullptr) facts.add("job.finished", {"true", origin_of(*finish)});
+  if (logs.empty()) return;
+  const Log& log = stopped != nullptr ? *stopped : logs.back();
+  const auto text = clip(trim(log.last_line.text), kLongestQuote);
+  if (!text.empty()) facts.add("log.last_line", {text, {log.name, log.last_line.number, text}});
+}
+
 }  // namespace
 
 Incident read_incident(const std::vector<Log>& logs, Matcher& matcher) {
@@ -223,6 +251,12 @@ Incident read_incident(const std::vector<Log>& logs, Matcher& matcher, bool one_
                     matcher);
   }
   add_context(incident, writer, ending, logs);
+  if (failure.empty()) add_finish(incident.facts, logs, one_job);
+  if (!failure.empty() && ending.went_on) {
+    incident.gaps.push_back(
+        {"other work ran after this failure, but nothing shows that what failed was tried again",
+         "这次失败之后还运行了别的任务，但没有迹象表明失败的那个被重新运行过"});
+  }
 
   if (const auto earlier = first_failure(ending.earlier); !earlier.empty()) {
     const auto origin = origin_of(headline(earlier));

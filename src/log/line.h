@@ -18,6 +18,7 @@ struct Line {
   bool continues = false;  // it was wrapped off the line before, between two words
   Speaker speaker = {};
   std::string time = {};  // "MMDDhhmmss" and any fraction, so that it sorts
+  bool logged_as_error = false;
 };
 
 using Lines = std::vector<Line>;

@@ -54,6 +54,9 @@ void record(Line& line, Names names, const Regex::Groups& groups) {
   if (names == Names::Nothing) return;
   const std::string name(groups.at(1));
   if (names == Names::Time) {
+    const auto prefix = groups[0];
+    line.logged_as_error = contains(prefix, "ERROR") || contains(prefix, "CRITICAL") ||
+                           prefix.starts_with('E') || prefix.starts_with('F');
     line.time = name;
     std::erase_if(line.time, [](char c) { return !is_digit(c); });
     return;

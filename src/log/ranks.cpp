@@ -32,6 +32,10 @@ std::string rank_in_name(const std::string& path) {
   return found ? std::string(found->at(1)) + std::string(found->at(2)) : "";
 }
 
+bool are_streams_of_one_job(const Log& a, const Log& b) {
+  return without_stream_name(a.name) == without_stream_name(b.name);
+}
+
 bool are_one_job(const std::vector<Log>& logs) {
   if (logs.size() < 2) return true;
   static const Regex node(R"((?i)(?:node|host|gpu)[._-]?\d+[^/]*$)");

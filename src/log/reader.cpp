@@ -4,9 +4,12 @@
 #include <map>
 
 #include "base/error.h"
+#include "log/attempts.h"
 #include "log/cleaning.h"
+#include "log/complaint.h"
 #include "log/crowd.h"
 #include "log/excerpt.h"
+#include "log/json_export.h"
 #include "log/notebook.h"
 #include "log/own_answer.h"
 #include "log/prefixes.h"
@@ -52,13 +55,21 @@ void require_text(std::string_view start) {
 std::vector<Passage> excerpt(ByteStream& text, Excerpter excerpter) {
   auto piece = text.next();
   require_text(piece);
-  if (looks_like_notebook(piece)) {
+  const auto whole = [&](std::size_t limit, const std::string& what) {
     std::string json;
     for (; !piece.empty(); piece = text.next()) {
       json += piece;
-      if (json.size() > kLargestNotebook) throw Error("the notebook is larger than 128 MiB");
+      if (json.size() > limit) {
+        throw Error(what + " is larger than " + std::to_string(limit >> 20U) + " MiB");
+      }
     }
-    excerpter.add(notebook_outputs(json));
+    return json;
+  };
+  if (looks_like_notebook(piece)) {
+    excerpter.add(notebook_outputs(whole(kLargestNotebook, "the notebook")));
+  } else if (looks_like_export(piece)) {
+    const auto json = whole(kLargestExport, "the JSON export");
+    excerpter.add(exported_messages(json));
   }
   for (; !piece.empty(); piece = text.next()) excerpter.add(piece);
   return excerpter.finish();
@@ -66,8 +77,9 @@ std::vector<Passage> excerpt(ByteStream& text, Excerpter excerpter) {
 
 bool bears_on_failure(const Statement& statement) {
   return statement.role != Statement::Role::Output || !statement.matches.empty() ||
-         announces_start(statement.text) || announces_success(statement.text) ||
-         announces_recovery(statement.text);
+         statement.complains || announces_start(statement.text) ||
+         announces_success(statement.text) || announces_recovery(statement.text) ||
+         may_name_a_task(statement.text);
 }
 
 struct Source {
@@ -103,7 +115,8 @@ std::optional<Log> LogReader::read(Log log, std::unique_ptr<ByteStream> bytes, s
   bool blank = true;
   Lines heard;
   const auto landmarks = [this](std::string_view text) { return matcher_.landmarks(text); };
-  for (const auto& passage : excerpt(*as_utf8(std::move(bytes)), Excerpter(landmarks, edge))) {
+  const auto passages = excerpt(*as_utf8(std::move(bytes)), Excerpter(landmarks, edge));
+  for (const auto& passage : passages) {
     auto lines = clean_lines(passage);
     blank = blank && lines.empty();
     if (listener_) heard.insert(heard.end(), lines.begin(), lines.end());
@@ -111,8 +124,14 @@ std::optional<Log> LogReader::read(Log log, std::unique_ptr<ByteStream> bytes, s
     strip_prefixes(lines);
     drop_own_answers(lines);
     lines = split_run_ons(std::move(lines));
-    for (auto& statement : parse_statements(lines)) {
-      statement.matches = matcher_.match(statement);
+    const auto last = std::find_if(lines.rbegin(), lines.rend(),
+                                   [](const Line& line) { return !trim(line.text).empty(); });
+    if (last != lines.rend()) log.last_line = *last;
+
+    auto statements = parse_statements(lines);
+    for (auto& statement : statements) statement.matches = matcher_.match(statement);
+    if (&passage == &passages.back()) mark_complaints(statements);
+    for (auto& statement : statements) {
       if (bears_on_failure(statement)) log.statements.push_back(std::move(statement));
     }
   }
@@ -146,7 +165,7 @@ std::vector<Log> LogReader::read_all(const Strings& paths) {
       const auto edge = std::min(kEdge, kEdgesOfAllLogs / spoken_for.size());
       // A rank that printed nothing is no reason to refuse the others.
       if (auto log =
-              read({path == "-" ? "stdin" : path, {}, std::move(others)}, open_input(path), edge)) {
+              read({path == "-" ? "stdin" : path, {}, std::move(others), named}, open_input(path), edge)) {
         logs.push_back(std::move(*log));
       }
     } catch (const NotText& error) {

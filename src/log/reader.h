@@ -11,6 +11,8 @@ struct Log {
   std::string name;
   std::vector<Statement> statements;
   Strings alike = {};  // among very many logs, those that say the same but for their numbers
+  bool named = true;   // by the user, and not merely found in a folder
+  Line last_line = {};
 };
 
 class LogReader {

@@ -192,6 +192,8 @@ class Speech {
         line.time.compare(0, kToTheSecond, open.time, 0, kToTheSecond) != 0) {
       return false;
     }
+    // The job goes on after an exception that Python ignores.
+    if (open.in_cleanup) return open.text.ends_with(':') || contains(text, "CUDA");
     if (open.role != Role::Warning) return true;
     // A warning has no end mark, so it takes only what it announces or indents.
     return open.text.ends_with(':') || (open.lines.size() > 1 && line.text.starts_with("    "));
@@ -214,6 +216,7 @@ class Speech {
     statement.lines = {line.number};
     statement.speaker = line.speaker;
     statement.time = line.time;
+    statement.logged_as_error = line.logged_as_error;
     return statement;
   }
 
@@ -250,6 +253,18 @@ class Speech {
 };
 
 }  // namespace
+
+bool gives(const Statement& statement, std::string_view fact) {
+  return std::any_of(statement.matches.begin(), statement.matches.end(),
+                     [&](const Match& match) { return match.signature->fact == fact; });
+}
+
+bool is_only_context(const Statement& statement) {
+  return std::all_of(statement.matches.begin(), statement.matches.end(), [](const Match& match) {
+    return match.signature->kind == SignatureKind::Clue ||
+           match.signature->kind == SignatureKind::Setting;
+  });
+}
 
 bool wraps_traceback(const Statement& exception) {
   return contains(exception.text, ": Caught ") || contains(exception.subject, "Remote") ||

@@ -31,8 +31,15 @@ struct Statement {
   std::vector<Frame> frames;
   bool chained = false;     // raised while handling the exception before, or wrapped by it
   bool in_cleanup = false;  // raised by a destructor or an exit handler
+  bool logged_as_error = false;
+  bool complains = false;  // no signature knows it, but it has the shape of an error
   std::vector<Match> matches;
 };
+
+// A signature of that fact matches it.
+bool gives(const Statement& statement, std::string_view fact);
+// No signature takes it for trouble, or for noise.
+bool is_only_context(const Statement& statement);
 
 // Follows each interleaved process separately. Echoed source code is left out.
 std::vector<Statement> parse_statements(const Lines& lines);

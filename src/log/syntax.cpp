@@ -42,12 +42,23 @@ std::optional<Frame> parse_ipython_frame(std::string_view text) {
     return std::nullopt;
   }
   static const Regex form(
-      R"(^File (.+?\.pyx?):(\d+)(?:, in ([\w.<>]+)|$)|^([^ ].*?\.py[xc]?|<[^>]+>) in ([\w.<>]+))");
+      R"(^File (.+?\.pyx?):(\d+)(?:, in ([\w.<>]+)|$)|)"
+      R"(^([^ ].*?\.py[xc]?|<[^>]+>) in (<\w+|[\w.<>]+ ?\(|[\w.]+$))");
   const auto found = form.search(text);
   if (!found) return std::nullopt;
-  return found->at(1).empty()
-             ? frame(Frame::Style::IPython, found->at(4), "", found->at(5))
-             : frame(Frame::Style::IPython, found->at(1), found->at(2), found->at(3));
+  if (!found->at(1).empty()) {
+    return frame(Frame::Style::IPython, found->at(1), found->at(2), found->at(3));
+  }
+  // "Running fit.py in debug" is prose: words before the path, and no arguments after the name.
+  const auto path = found->at(4);
+  auto function = std::string(found->at(5));
+  const auto first_word = path.substr(0, path.find(' '));
+  if (first_word != path && first_word.find_first_of("/\\<") == std::string_view::npos) {
+    return std::nullopt;
+  }
+  if (function.ends_with('(')) function.pop_back();
+  if (function.starts_with('<') && contains(text, function + ">")) function += '>';
+  return frame(Frame::Style::IPython, path, "", trim(function));
 }
 
 }  // namespace

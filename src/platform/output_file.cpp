@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,6 +14,31 @@
 namespace cuwhy {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// Whether `draft` can take the place of the file with nothing but its content changed.
+bool can_stand_in(int draft, const fs::path& target, const struct stat& old) {
+  return old.st_nlink == 1 && ::getxattr(target.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
+         ::fchown(draft, old.st_uid, old.st_gid) == 0 && ::fchmod(draft, old.st_mode) == 0;
+}
+
+// The whole draft is on disk by now, and stays there if this fails half-way.
+void overwrite(const fs::path& target, std::string_view bytes, const fs::path& draft) {
+  const Descriptor file(::open(target.c_str(), O_WRONLY | O_CLOEXEC));
+  int error = file.is_open() ? write_all(file.number(), bytes) : errno;
+  if (error == 0 && (::ftruncate(file.number(), static_cast<off_t>(bytes.size())) != 0 ||
+                     ::fsync(file.number()) != 0)) {
+    error = errno;
+  }
+  const bool damaged = error != 0 && file.is_open();
+  if (!damaged) ::unlink(draft.c_str());
+  if (error == 0) return;
+  throw Error("cannot write " + target.string() + ": " + std::strerror(error) +
+              (damaged ? "; its new content is in " + draft.string() : ""));
+}
+
+}  // namespace
 
 Descriptor create_file(const fs::path& path, IfPresent if_present) {
   std::error_code ignored;
@@ -33,10 +59,11 @@ void replace_file(const fs::path& path, std::string_view bytes, unsigned mode_if
   const Descriptor file(
       ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, present ? 0600 : mode_if_new));
   int error = file.is_open() ? write_all(file.number(), bytes) : errno;
-  if (error == 0 && ((present && ::fchmod(file.number(), old.st_mode) != 0) ||
-                     ::fsync(file.number()) != 0 || ::rename(draft.c_str(), target.c_str()) != 0)) {
-    error = errno;
+  if (error == 0 && ::fsync(file.number()) != 0) error = errno;
+  if (error == 0 && present && !can_stand_in(file.number(), target, old)) {
+    return overwrite(target, bytes, draft);
   }
+  if (error == 0 && ::rename(draft.c_str(), target.c_str()) != 0) error = errno;
   if (error == 0) return;
   ::unlink(draft.c_str());
   throw Error("cannot write " + path.string() + ": " + std::strerror(error));

@@ -12,7 +12,7 @@ enum class IfPresent { Replace, Refuse };
 // Makes its folder too. It never waits for a reader. On failure it is not open, and errno says why.
 Descriptor create_file(const std::filesystem::path& path, IfPresent if_present);
 
-// All of it or none of it, through any link, with the mode that the file had. Throws Error.
+// All of it or none of it. The file keeps its mode, owner, group and links. Throws Error.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
                   unsigned mode_if_new = 0666);
 

@@ -73,9 +73,17 @@ Finding finding_for(const Candidate& candidate, Facts facts, const Tables& table
   const Fault* fault = candidate.fault;
   finding.details = remarks_that_apply(
       fault != nullptr && !fault->details.empty() ? fault->details : cause.details, facts);
+  bool first_fix_is_sure = false;
   for (const auto& model : fault != nullptr && !fault->fixes.empty() ? fault->fixes : cause.fixes) {
     if (finding.fixes.size() == kMostFixes) break;
-    if (auto fix = fix_from(model, facts, tables)) finding.fixes.push_back(std::move(*fix));
+    auto fix = fix_from(model, facts, tables);
+    if (!fix) continue;
+    if (finding.fixes.empty()) first_fix_is_sure = model.sure || model.install.has_value();
+    finding.fixes.push_back(std::move(*fix));
+  }
+  // `proven` vouches for the first fix too. A log can prove the cause and leave the cure open.
+  if (finding.confidence == Confidence::Proven && fault == nullptr && !first_fix_is_sure) {
+    finding.confidence = Confidence::Likely;
   }
   for (auto& sequel : remarks_that_apply(cause.sequels, facts)) {
     finding.sequels.push_back(std::move(sequel.text));
@@ -160,6 +168,12 @@ void add_notes(Answer& answer, const Incident& incident, const Ranking& ranking,
   if (!ranking.symptoms.empty() && answer.verdict != Verdict::Diagnosed) {
     const auto note = fill(ranking.symptoms.front()->note, incident.facts);
     if (note && !note->empty()) answer.notes.push_back({*note, std::nullopt});
+  }
+  if (const auto meant = incident.facts.value("api.misspelt"); !meant.empty()) {
+    const auto typed = incident.facts.value("api.typed");
+    answer.notes.push_back({{"`" + typed + "` looks like a typo: write `" + meant + "`",
+                             "`" + typed + "` 像是拼写错误：应为 `" + meant + "`"},
+                            std::nullopt});
   }
   if (incident.earlier_failure && !explains_earlier_run(answer, incident, knowledge)) {
     answer.notes.push_back(

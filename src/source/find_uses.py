@@ -336,6 +336,27 @@ def byte_input(module: Module, change: Change) -> Iterator[Found]:
             yield value, module.replace(value, "(" + module.text(value) + ").float()")
 
 
+def safe_global(module: Module, change: Change) -> Iterator[Found]:
+    """Allows the class just before the statement that loads, under names that shadow nothing."""
+    owner, _, name = change.replacement.rpartition(".")
+    if not all(part.isidentifier() for part in [*owner.split("."), name]):
+        return
+    for call in module.calls:
+        if module.resolve(call.func) != "torch.load":
+            continue
+        statement = next(x for x in module.ancestors(call) if isinstance(x, ast.stmt))
+        start = module.starts[statement.lineno - 1]
+        indent = module.source[start : start + statement.col_offset].decode(errors="replace")
+        torch = dotted(call.func).rpartition(".")[0]
+        lines = [
+            "from " + owner + " import " + name + " as _" + name,
+            torch + ".serialization.add_safe_globals([_" + name + "])",
+        ]
+        is_simple = not hasattr(statement, "body") and not indent.strip()
+        text = "".join(indent + line + module.newline for line in lines)
+        yield call, [(start, start, text)] if torch and is_simple else []
+
+
 PATTERNS = {
     "byte-input": byte_input,
     "first-element": first_element,
@@ -343,6 +364,7 @@ PATTERNS = {
     "iterator-next": iterator_next,
     "legacy-function": legacy_function,
     "local-rank": local_rank,
+    "safe-global": safe_global,
 }
 
 

@@ -145,18 +145,35 @@ SourceScan repair_byte_input(const fs::path& python, const fs::path& folder, con
   return result_of(one);
 }
 
-// Of the many things that were removed, only the one that the job failed on, wherever it is used.
+// Of the many things that were removed, only the one that the job failed on. It is repaired
+// wherever it is used, if that is sure to keep the meaning.
 void keep_failed_change(Project& project, const Facts& facts) {
   std::set<const ApiChange*> failed;
   const SourceFile* file = failing_file(project, facts);
-  if (const auto line = file != nullptr ? failing_line(*file, facts) : std::nullopt) {
+  const auto line = file != nullptr ? failing_line(*file, facts) : std::nullopt;
+  if (line) {
     for (const auto& use : file->uses) {
       if (use.line == line) failed.insert(use.change);
     }
   }
   for (auto& other : project.python) {
-    std::erase_if(other.uses, [&](const Use& use) { return !failed.contains(use.change); });
+    std::erase_if(other.uses, [&](const Use& use) {
+      return !failed.contains(use.change) ||
+             (use.change->only_where_failed && (&other != file || use.line != line));
+    });
   }
+}
+
+// Lets `torch.load` build the one class that it refused, and keeps its check of all others.
+ApiChange allowance_for(const std::string& name) {
+  ApiChange allowance;
+  allowance.kind = "pattern";
+  allowance.name = "safe-global";
+  allowance.replacement = name;
+  allowance.advice = {"`torch.load` refuses `" + name + "` unless it is allowed first",
+                      "`torch.load` 会拒绝 `" + name + "`，除非事先放行"};
+  allowance.only_where_failed = true;
+  return allowance;
 }
 
 }  // namespace
@@ -171,6 +188,11 @@ SourceScan scan_project(const fs::path& python, const fs::path& folder, const Ve
   auto project = read_project(folder);
   find_python_uses(project, changes, python);
   find_cxx_uses(project, changes);
+  for (auto& file : project.python) {
+    for (auto& use : file.uses) {
+      if (use.change->only_where_failed) use.repair.clear();
+    }
+  }
   return result_of(project);
 }
 
@@ -186,7 +208,11 @@ SourceScan repair_failure(const fs::path& python, const fs::path& folder, const 
     const bool undated = change.package == "numpy" && !facts.known("numpy.version");
     if (change.cause == cause && (undated || crosses(jump, change))) changes.push_back(&change);
   }
-  if (changes.empty()) return {};
+  if (changes.empty() || facts.known("safe_load.runs_commands")) return {};
+  const auto allowance = allowance_for(facts.value("safe_load.global.name"));
+  if (facts.known("safe_load.global.name") && !facts.known("safe_load.composite")) {
+    changes = {&allowance};
+  }
   auto project = read_project(folder);
   // The launcher, and not the project, is what fails on an argument; a compiler has no traceback.
   if (cause != "rendezvous-misconfigured" && !facts.known("api.cxx") &&
@@ -197,7 +223,7 @@ SourceScan repair_failure(const fs::path& python, const fs::path& folder, const 
     find_cxx_uses(project, changes);
   } else {
     find_python_uses(project, changes, python);
-    if (cause == "removed-api") keep_failed_change(project, facts);
+    if (cause == "removed-api" || changes.front()->only_where_failed) keep_failed_change(project, facts);
   }
   return result_of(project);
 }

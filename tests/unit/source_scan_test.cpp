@@ -71,11 +71,18 @@ TEST_F(SourceScanTest, IgnoresWhatTheCodeGuardsAgainst) {
 
 TEST_F(SourceScanTest, KeepsChangedDefaultsAndArguments) {
   EXPECT_EQ(
-      patched("import torch\ntorch.load(f(a),\n)\ntorch.load(a, weights_only=True)\n"
+      patched("from torch.nn.functional import grid_sample\ngrid_sample(f(a),\n)\n"
               "p.add_argument('--local_rank', type=int)\nit = iter(x)\nit.next()\nfile.next()\n"),
-      "import torch\ntorch.load(f(a), weights_only=False\n)\ntorch.load(a, weights_only=True)\n"
+      "from torch.nn.functional import grid_sample\ngrid_sample(f(a), align_corners=True\n)\n"
       "p.add_argument('--local_rank', \"--local-rank\", type=int)\nit = "
       "iter(x)\nnext(it)\nfile.next()\n");
+}
+
+TEST_F(SourceScanTest, ShowsButDoesNotPatchWhatMayChangeTheMeaning) {
+  write("a.py", "import torch\ntorch.load(upload)\nlosses.data[0]\n");
+  const auto result = scan();
+  EXPECT_EQ(result.findings.size(), 2U);
+  EXPECT_TRUE(result.edits.empty());
 }
 
 TEST_F(SourceScanTest, ReportsOnlyWhatTheJumpCrosses) {

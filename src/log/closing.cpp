@@ -1,0 +1,125 @@
+#include "log/closing.h"
+
+#include <map>
+#include <set>
+
+namespace cuwhy {
+namespace {
+
+using Role = Statement::Role;
+
+// A launcher's farewell follows the error that it reports within a few lines.
+constexpr std::size_t kLinesToFarewell = 5;
+// A closing table of metrics has a line or two that look like steps.
+constexpr std::size_t kStepsOfNewWork = 4;
+
+// A script prints a bare "done" or its end time whatever became of its commands.
+bool shows_more_work(const Statement& statement) {
+  if (gives(statement, "finish.work") || announces_recovery(statement.text)) return true;
+  if (statement.role == Role::Command) return false;
+  const auto text = lower(statement.text);
+  return announces_success(text) && !gives(statement, "finish.exit") &&
+         (contains(text, "successfully") || contains(text, "saved") || contains(text, "running on"));
+}
+
+// The first of the complaints that nothing has answered.
+std::optional<Said> standing_complaint(const Sayings& run, Sayings& outlived) {
+  Sayings standing;
+  std::set<std::string> counters;
+  std::size_t excused_line = 0;
+  for (const Said said : run) {
+    if (gives(*said.statement, "caught.next") || has_kind(*said.statement, SignatureKind::Noise)) {
+      excused_line = said->lines.back() + 1;
+    }
+    if (said->complains) {
+      // A harmless message's second line is harmless too, unless it stands by itself.
+      if (said->lines[0] != excused_line || !gives(*said.statement, "complaint.sequel")) {
+        standing.push_back(said);
+      }
+    } else if (said->role == Role::Progress ? counters.insert(said->subject).second
+                                            : shows_more_work(*said.statement)) {
+      outlived.insert(outlived.end(), standing.begin(), standing.end());
+      standing.clear();
+    }
+  }
+  return standing.empty() ? std::nullopt : std::optional(standing.front());
+}
+
+// Warnings are about the GPU or about numbers, and can only explain an error that is too.
+bool may_come_of_a_warning(const Statement& statement) {
+  static const Regex form(R"((?i)cuda|gpu|device|driver|nccl|显卡|\bnan\b|\bloss\b|numpy)");
+  return form.found_in(statement.text);
+}
+
+bool is_farewell(Said said) {
+  return is_knock_on(*said.statement) &&
+         std::all_of(said->matches.begin(), said->matches.end(), [](const Match& match) {
+           return match.signature->kind != SignatureKind::KnockOn ||
+                  match.signature->fact == "launcher.failed" ||
+                  match.signature->fact == "exit.failed";
+         });
+}
+
+bool speaks_for_itself(Said said) {
+  const auto& statement = *said.statement;
+  return (statement.complains || gives(statement, "generic.failure") ||
+          gives(statement, "exit.unstarted") || gives(statement, "exit.killed")) &&
+         !may_come_of_a_warning(statement);
+}
+
+bool is_unfinished_bar(const Statement& progress) {
+  return contains(progress.text, "%|") && !contains(progress.text, "100%|");
+}
+
+}  // namespace
+
+void weigh_complaints(Ending& ending) {
+  auto& troubles = ending.troubles;
+  const auto warns = [](Said said) { return is_forewarning(*said.statement); };
+  const auto complaint = standing_complaint(ending.run, ending.passed_over);
+  const auto yields = [&](Said said) {
+    const auto line = (*complaint)->lines[0];
+    if (warns(said)) return said.log != complaint->log || said->lines[0] < line;
+    return is_farewell(said) && said.log == complaint->log && said->lines[0] > line;
+  };
+  if (complaint && !has(troubles, *complaint) && std::all_of(troubles.begin(), troubles.end(), yields)) {
+    const auto farewell = std::find_if_not(troubles.begin(), troubles.end(), warns);
+    if (farewell == troubles.end() ||
+        (*farewell)->lines[0] <= (*complaint)->lines[0] + kLinesToFarewell) {
+      troubles.insert(farewell, *complaint);
+    }
+  }
+
+  if (std::any_of(troubles.begin(), troubles.end(), warns) &&
+      std::any_of(troubles.begin(), troubles.end(), speaks_for_itself)) {
+    std::copy_if(troubles.begin(), troubles.end(), std::back_inserter(ending.passed_over), warns);
+    std::erase_if(troubles, warns);
+  }
+}
+
+std::optional<Said> find_finish(const Log& log) {
+  std::optional<Said> finish;
+  std::size_t steps_since = 0;
+  const Statement* bar = nullptr;
+  const Statement* bar_at_finish = nullptr;
+  for (const auto& statement : log.statements) {
+    if (statement.role == Role::Command) {
+      if (starts_job(statement.subject)) finish.reset();
+    } else if (gives(statement, "finish.work") || gives(statement, "finish.exit")) {
+      finish = Said{&log, &statement};
+      steps_since = 0;
+      bar_at_finish = bar;
+    } else if (statement.role == Role::Progress && contains(statement.subject, "|")) {
+      bar = &statement;
+    } else if (statement.role == Role::Progress) {
+      if (++steps_since >= kStepsOfNewWork) finish.reset();
+    } else if (announces_start(statement.text)) {
+      finish.reset();
+    }
+  }
+  // A bar that was stopped early on purpose is drawn once more as it closes.
+  const bool new_bar = bar != nullptr && (bar_at_finish == nullptr || bar->subject != bar_at_finish->subject);
+  return new_bar && is_unfinished_bar(*bar) ? std::nullopt : finish;
+}
+
+}  // namespace cuwhy

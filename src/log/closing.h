@@ -1,0 +1,15 @@
+#pragma once
+
+#include "log/ending.h"
+
+// What the end of a log says when no exception or known error ended the job.
+namespace cuwhy {
+
+// Makes an error that no signature knows the failure, if the job did nothing more after it.
+// It also takes the place of mere warnings that have nothing to do with it.
+void weigh_complaints(Ending& ending);
+
+// The statement that shows that the job finished, unless more work began after it.
+std::optional<Said> find_finish(const Log& log);
+
+}  // namespace cuwhy

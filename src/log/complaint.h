@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "log/statements.h"
+
+namespace cuwhy {
+
+// Marks those of a log's last statements that have the shape of an error, whoever printed them.
+void mark_complaints(std::vector<Statement>& statements);
+
+}  // namespace cuwhy

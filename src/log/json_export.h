@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// Logs that a service has wrapped in JSON: one record a line, or all of them in one document.
+namespace cuwhy {
+
+constexpr std::size_t kLargestExport = 128 << 20;
+
+// Whether the start of a file can be that of one document with messages in it.
+bool looks_like_export(std::string_view start);
+// The document's messages, oldest first; the document itself if it has none. Throws Error if it
+// is damaged.
+std::string exported_messages(std::string_view json);
+
+struct JsonRecord {
+  std::string message;
+  bool is_error = false;
+};
+std::optional<JsonRecord> parse_json_record(std::string_view line);
+
+}  // namespace cuwhy
