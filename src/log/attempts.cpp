@@ -90,9 +90,16 @@ void note_progress(Work& work, const Statement& progress) {
   }
 }
 
-Work work_of(Statements statements, bool crashed) {
+void note_remark(Work& work, std::string_view text, bool crashed) {
   static const Regex again(R"((?i)\b(?:resum(?:e|ed|ing)|restart(?:ed|ing)?|requeued?|retry(?:ing)?)\b|)"
                            R"(\battempt #?\d|trying again|重试|重新)");
+  if (text.size() > kLongestTaskLine) return;
+  note_settings(work, text, crashed);
+  work.resumes = work.resumes ||
+                 ((announces_start(text) || announces_recovery(text)) && again.found_in(text));
+}
+
+Work work_of(Statements statements, bool crashed) {
   Work work;
   for (const auto& statement : statements) {
     if (statement.role == Role::Command) {
@@ -103,11 +110,8 @@ Work work_of(Statements statements, bool crashed) {
       work.trains = work.trains || contains(lower(statement.text), "train");
     } else if (statement.role == Role::Progress) {
       note_progress(work, statement);
-    } else if (statement.text.size() <= kLongestTaskLine) {
-      note_settings(work, statement.text, crashed);
-      work.resumes = work.resumes || ((announces_start(statement.text) ||
-                                       announces_recovery(statement.text)) &&
-                                      again.found_in(statement.text));
+    } else {
+      note_remark(work, statement.text, crashed);
     }
   }
   return work;
@@ -172,7 +176,15 @@ bool may_name_a_task(std::string_view text) {
 }
 
 bool tries_again(Statements before, Statements after) {
-  return is_same_work(work_of(before, true), work_of(after, false));
+  auto later = work_of(after, false);
+  // Nothing marks the end of an exception's message, so it may hold the next task's heading.
+  if (!before.empty() && before.back().role == Role::Exception) {
+    const std::string_view message = before.back().text;
+    for (const auto& line : split(message.substr(first_line(message).size()), '\n')) {
+      note_remark(later, line, false);
+    }
+  }
+  return is_same_work(work_of(before, true), later);
 }
 
 bool are_different_tasks(const Log& a, const Log& b) {

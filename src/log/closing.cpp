@@ -79,6 +79,7 @@ void weigh_complaints(Ending& ending) {
   const auto complaint = standing_complaint(ending.run, ending.passed_over);
   const auto yields = [&](Said said) {
     const auto line = (*complaint)->lines[0];
+    if ((*complaint)->in_prose && warns(said)) return false;
     if (warns(said)) return said.log != complaint->log || said->lines[0] < line;
     return is_farewell(said) && said.log == complaint->log && said->lines[0] > line;
   };

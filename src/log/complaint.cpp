@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/regex.h"
+#include "log/ending.h"
 
 namespace cuwhy {
 namespace {
@@ -67,22 +68,47 @@ bool tells_of_failure(std::string_view text) {
 bool only_looks_like_one(std::string_view text) {
   static const Regex form(
       R"((?i)(?:error|错误|失败|failed)s? ?(?::|：|=) ?(?:[-+]?\d*\.\d|0(?:$|[ ,|])|none\b|false\b)|)"
-      R"(no job control|cannot set terminal process group|^(?:\[?info\b|debug\b)|警告)");
+      R"(no job control|could not collect|cannot set terminal process group|^(?:\[?info\b|debug\b)|警告)");
   return form.found_in(text) || announces_recovery(text);
+}
+
+// A line after a very long one is read as its wrapped rest, which an error's first line is not.
+std::optional<Statement> complaint_run_into(const Statement& statement) {
+  for (const auto seam : statement.seams) {
+    const auto before = std::string_view(statement.text).substr(0, seam + 1);
+    const auto line = first_line(std::string_view(statement.text).substr(seam + 1));
+    if (has_error_shape(before) || has_kind(statement, SignatureKind::Noise)) break;
+    if (!has_error_shape(line) || only_looks_like_one(line)) continue;
+    Statement own;
+    own.text = line;
+    own.lines = {statement.lines.at(std::ranges::count(before, '\n'))};
+    own.speaker = statement.speaker;
+    own.complains = true;
+    return own;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 void mark_complaints(std::vector<Statement>& statements) {
-  const auto reach = std::min(statements.size(), kReachOfErrors);
-  for (std::size_t back = 0; back < reach; ++back) {
-    auto& statement = statements[statements.size() - 1 - back];
+  const auto count = statements.size();
+  for (std::size_t back = 0; back < std::min(count, kReachOfErrors); ++back) {
+    const auto place = statements.begin() + static_cast<long>(count - 1 - back);
+    auto& statement = *place;
     if (statement.role == Statement::Role::Exception && !statement.in_cleanup) break;
-    if (statement.role != Statement::Role::Output || !is_only_context(statement)) continue;
+    if (statement.role == Statement::Role::Exception) continue;
+    const bool known = !is_only_context(statement);
+    if (auto own = known && !is_forewarning(statement) ? std::nullopt : complaint_run_into(statement)) {
+      statements.insert(place + 1, std::move(*own));
+      continue;
+    }
+    if (statement.role != Statement::Role::Output || known) continue;
     const auto text = std::string_view(statement.text).substr(0, kLongestComplaint);
-    statement.complains = (statement.logged_as_error || has_error_shape(text) ||
-                           (back < kReachOfProse && tells_of_failure(text))) &&
-                          !only_looks_like_one(text);
+    const bool shaped = statement.logged_as_error || has_error_shape(text);
+    statement.complains =
+        (shaped || (back < kReachOfProse && tells_of_failure(text))) && !only_looks_like_one(text);
+    statement.in_prose = !shaped;
   }
 }
 

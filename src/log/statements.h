@@ -33,6 +33,7 @@ struct Statement {
   bool in_cleanup = false;  // raised by a destructor or an exit handler
   bool logged_as_error = false;
   bool complains = false;  // no signature knows it, but it has the shape of an error
+  bool in_prose = false;   // it complains only by its choice of words
   std::vector<Match> matches;
 };
 

@@ -22,7 +22,7 @@ bool may_continue(std::string_view line, std::string_view next) {
   static const Regex opening(
       R"(^(?: *$|  +File "|    |Traceback \(|File "|[\w.]*[A-Z]\w*(?:Error|Exception|Warning)(?::|$)|)"
       R"(\[rank|\$ |[|+][ =-]|│|╭|╰|Killed|Segmentation|Aborted|(?:ERROR|WARNING|INFO)\b|)"
-      R"(\[?\d{4}-\d\d-\d\d| *\d+%\||(?:GPU|OS|CUDA|[Pp]ython|torch): ))");
+      R"((?:[^ ]+: )?(?:error|fatal): |[^ ]*sh: |\[?\d{4}-\d\d-\d\d| *\d+%\||(?:GPU|OS|CUDA|[Pp]ython|torch): ))");
   return shape_of_start(line) != shape_of_start(next) && !opening.found_in(next);
 }
 
