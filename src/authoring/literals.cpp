@@ -22,11 +22,13 @@ constexpr std::size_t kLongestLiteral = 32;
 
 // Searching for every signature's literal takes a second a gigabyte. These few take a sixth of
 // that, and pick out the lines that may report a failure or a version.
-constexpr std::array kTroubleWords{"error",     "traceback", "exception", "assert",      "fail",
-                                   "fatal",     "warn",      "killed",    "abort",       "cannot",
-                                   "could not", "unable",    "invalid",   "out of memo", "timeout",
-                                   "not found", "nvrm: ",    "nvidia",    "geforce",     "version",
-                                   "dumped",    "signal",    "$ python",  "omp_num_", " nan", "=nan", "[nan", "-nan"};
+constexpr std::array kTroubleWords{
+    "error",    "traceback",   "exception",   "assert",       "fail",          "fatal",
+    "warn",     "killed",      "abort",       "cannot",       "could not",     "unable",
+    "invalid",  "out of memo", "timeout",     "not found",    "nvrm: ",        "nvidia",
+    "geforce",  "version",     "dumped",      "signal",       "$ python",      "omp_num_",
+    " nan",     "=nan",        "[nan",        "-nan",         "exit code",     " died",
+    "stopiter", "only supp",   "broken pipe", "segmentation", "train_runtime", "` stopped"};
 
 std::string compile(const Strings& literals, unsigned flag) {
   std::vector<const char*> texts;

@@ -102,7 +102,8 @@ Strings Section::templates(std::string_view key) {
 
 bool Section::flag(std::string_view key) {
   const toml::node* node = take(key, Need::Optional);
-  if (node != nullptr && !node->is_boolean()) complain("`" + std::string(key) + "` must be true or false");
+  if (node != nullptr && !node->is_boolean())
+    complain("`" + std::string(key) + "` must be true or false");
   return node != nullptr && node->value_or(false);
 }
 

@@ -78,10 +78,15 @@ std::string date_of(Sources& sources, const std::filesystem::path& file) {
 void load_tables(Sources& sources, const std::filesystem::path& folder) {
   auto& tables = sources.knowledge.tables;
   load(sources, folder / "api-changes.tsv", tables.api_changes, [](const Row& row) {
-    return ApiChange{row.text("package"),  row.version("since"),
-                     row.version("until"), row.text("kind"),
-                     row.text("name"),     row.text("replacement"),
-                     row.text("cause"),    {row.text("advice_en"), row.text("advice_zh")}, row.text("patch") == "at-failure"};
+    return ApiChange{row.text("package"),
+                     row.version("since"),
+                     row.version("until"),
+                     row.text("kind"),
+                     row.text("name"),
+                     row.text("replacement"),
+                     row.text("cause"),
+                     {row.text("advice_en"), row.text("advice_zh")},
+                     row.text("patch") == "at-failure"};
   });
   load(sources, folder / "names.tsv", tables.names, [](const Row& row) {
     return ModuleNames{row.text("module"), row.text("names"), row.text("former")};

@@ -155,9 +155,12 @@ void read_file(Sources& sources, const toml::table& table, const std::filesystem
 }  // namespace
 
 FixTemplate read_fix(Section& section) {
-  FixTemplate fix{section.when(), section.text("summary", kRequired), section.commands(),
+  FixTemplate fix{section.when(),
+                  section.text("summary", kRequired),
+                  section.commands(),
                   section.string("remedy"),
-                  section.choice<InstallGoal>("install", kInstallGoalNames), section.flag("sure")};
+                  section.choice<InstallGoal>("install", kInstallGoalNames),
+                  section.flag("sure")};
   section.refer(To::Remedy, fix.remedy);
   return fix;
 }

@@ -22,10 +22,10 @@ struct Origin {
 
 // How a fact bears on the failure, closest first.
 enum class Standing {
-  Failure,  // the error that ended the job
-  Beside,   // an error printed around it
+  Failure,      // the error that ended the job
+  Beside,       // an error printed around it
   Forewarning,  // a warning before it, which may have nothing to do with it
-  Context,  // true, but no failure by itself
+  Context,      // true, but no failure by itself
 };
 
 struct Fact {

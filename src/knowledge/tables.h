@@ -145,8 +145,8 @@ struct Tables {
   std::vector<TiedBuild> tied_builds;
   std::string date;  // when torch_builds was last refreshed
   void serialize(auto& archive) {
-    archive(api_changes, names, gpus, architectures, cuda_releases, torch_builds, regressions, packages,
-            platform_builds, pypi_builds, tied_builds, date);
+    archive(api_changes, names, gpus, architectures, cuda_releases, torch_builds, regressions,
+            packages, platform_builds, pypi_builds, tied_builds, date);
   }
 };
 

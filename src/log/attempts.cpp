@@ -17,8 +17,8 @@ constexpr std::size_t kLongestTaskLine = 300;
 
 // What a sweep varies. A batch size is not among them: a smaller one is how people try again.
 constexpr std::array<std::string_view, 11> kTaskSettings{
-    "seed", "fold", "trial", "lr", "learning_rate", "task", "dataset", "model", "config", "scene",
-    "subject"};
+    "seed",    "fold",  "trial",  "lr",    "learning_rate", "task",
+    "dataset", "model", "config", "scene", "subject"};
 
 std::string task_setting_pattern() {
   return "(" + join({kTaskSettings.begin(), kTaskSettings.end()}, "|") + ")";
@@ -91,12 +91,13 @@ void note_progress(Work& work, const Statement& progress) {
 }
 
 void note_remark(Work& work, std::string_view text, bool crashed) {
-  static const Regex again(R"((?i)\b(?:resum(?:e|ed|ing)|restart(?:ed|ing)?|requeued?|retry(?:ing)?)\b|)"
-                           R"(\battempt #?\d|trying again|重试|重新)");
+  static const Regex again(
+      R"((?i)\b(?:resum(?:e|ed|ing)|restart(?:ed|ing)?|requeued?|retry(?:ing)?)\b|)"
+      R"(\battempt #?\d|trying again|重试|重新)");
   if (text.size() > kLongestTaskLine) return;
   note_settings(work, text, crashed);
-  work.resumes = work.resumes ||
-                 ((announces_start(text) || announces_recovery(text)) && again.found_in(text));
+  work.resumes =
+      work.resumes || ((announces_start(text) || announces_recovery(text)) && again.found_in(text));
 }
 
 Work work_of(Statements statements, bool crashed) {
@@ -121,7 +122,8 @@ Work work_of(Statements statements, bool crashed) {
 bool repeats(const Statement& first, const Statement& second) {
   if (program_of(first.subject) != program_of(second.subject)) return false;
   if (!second.text.starts_with('+')) return true;
-  static const Regex remedy(R"( --?[\w-]*(?:resume|batch|ckpt|checkpoint|port)[\w-]*(?:[= ][^ -][^ ]*)?)");
+  static const Regex remedy(
+      R"( --?[\w-]*(?:resume|batch|ckpt|checkpoint|port)[\w-]*(?:[= ][^ -][^ ]*)?)");
   return remedy.replace_all(first.subject, "") == remedy.replace_all(second.subject, "");
 }
 
@@ -134,8 +136,8 @@ bool settings_differ(const Work& crashed, const Work& later) {
 
 bool is_same_work(const Work& crashed, const Work& later) {
   if (!later.commands.empty() && !crashed.commands.empty()) {
-    return std::ranges::any_of(later.commands,
-                               [&](auto* next) { return repeats(*crashed.commands.back(), *next); });
+    return std::ranges::any_of(
+        later.commands, [&](auto* next) { return repeats(*crashed.commands.back(), *next); });
   }
   if (settings_differ(crashed, later)) return false;
   if (!later.commands.empty() && !crashed.script.empty()) {
@@ -150,7 +152,8 @@ bool is_same_work(const Work& crashed, const Work& later) {
   }
   // With no steps to compare, training answers the crash of what looks like a training script.
   static const Regex trainer(R"((?i)^$|train|tune|fit|main|run|sft)");
-  return later.trains && (!crashed.trains || later.steps.empty()) && trainer.found_in(crashed.script);
+  return later.trains && (!crashed.trains || later.steps.empty()) &&
+         trainer.found_in(crashed.script);
 }
 
 }  // namespace
@@ -202,7 +205,8 @@ bool are_different_tasks(const Log& a, const Log& b) {
     if (!dated.found_in(file_name(a.name))) return true;
   }
   const auto settings = [](const Log& log) {
-    static const Regex joined(R"((?i)(?:^|[^a-z]))" + task_setting_pattern() + R"([_=-]?(\d[\d.e-]*\d|\d))");
+    static const Regex joined(R"((?i)(?:^|[^a-z]))" + task_setting_pattern() +
+                              R"([_=-]?(\d[\d.e-]*\d|\d))");
     Work work;
     note_settings(work, joined.replace_all(log.name, R"( \1=\2 )"), true);
     return work;
@@ -210,7 +214,8 @@ bool are_different_tasks(const Log& a, const Log& b) {
   if (settings_differ(settings(a), settings(b))) return true;
   // The order in which a person names files is the order of attempts. A folder holds anything.
   static const Regex ordinal(R"((?i)first|second|old|new|retry|resumed?|again|[\d._-]+)");
-  return !(a.named && b.named) && ordinal.replace_all(a.name, "") != ordinal.replace_all(b.name, "");
+  return !(a.named && b.named) &&
+         ordinal.replace_all(a.name, "") != ordinal.replace_all(b.name, "");
 }
 
 bool tries_again(const Log& crashed, const Log& later) {

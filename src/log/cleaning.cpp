@@ -149,7 +149,8 @@ Lines clean_lines(const Passage& passage) {
       auto unquoted = unquote(text);
       // One blank line says as much as many.
       if (!trim(unquoted).empty() || (!lines.empty() && !trim(lines.back().text).empty())) {
-        lines.push_back({.text = std::move(unquoted), .number = number, .logged_as_error = is_error});
+        lines.push_back(
+            {.text = std::move(unquoted), .number = number, .logged_as_error = is_error});
       }
     }
   };

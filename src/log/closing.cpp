@@ -19,7 +19,8 @@ bool shows_more_work(const Statement& statement) {
   if (statement.role == Role::Command) return false;
   const auto text = lower(statement.text);
   return announces_success(text) && !gives(statement, "finish.exit") &&
-         (contains(text, "successfully") || contains(text, "saved") || contains(text, "running on"));
+         (contains(text, "successfully") || contains(text, "saved") ||
+          contains(text, "running on"));
 }
 
 // The first of the complaints that nothing has answered.
@@ -83,7 +84,8 @@ void weigh_complaints(Ending& ending) {
     if (warns(said)) return said.log != complaint->log || said->lines[0] < line;
     return is_farewell(said) && said.log == complaint->log && said->lines[0] > line;
   };
-  if (complaint && !has(troubles, *complaint) && std::all_of(troubles.begin(), troubles.end(), yields)) {
+  if (complaint && !has(troubles, *complaint) &&
+      std::all_of(troubles.begin(), troubles.end(), yields)) {
     const auto farewell = std::find_if_not(troubles.begin(), troubles.end(), warns);
     if (farewell == troubles.end() ||
         (*farewell)->lines[0] <= (*complaint)->lines[0] + kLinesToFarewell) {
@@ -119,7 +121,8 @@ std::optional<Said> find_finish(const Log& log) {
     }
   }
   // A bar that was stopped early on purpose is drawn once more as it closes.
-  const bool new_bar = bar != nullptr && (bar_at_finish == nullptr || bar->subject != bar_at_finish->subject);
+  const bool new_bar =
+      bar != nullptr && (bar_at_finish == nullptr || bar->subject != bar_at_finish->subject);
   return new_bar && is_unfinished_bar(*bar) ? std::nullopt : finish;
 }
 

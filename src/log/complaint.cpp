@@ -11,7 +11,8 @@ namespace {
 
 // A usage text or a scheduler's report may follow the error.
 constexpr std::size_t kReachOfErrors = 80;
-// Prose such as "Could not find it" is common in jobs that go on, so it counts only at the very end.
+// Prose such as "Could not find it" is common in jobs that go on, so it counts only at the very
+// end.
 constexpr std::size_t kReachOfProse = 3;
 constexpr std::size_t kLongestComplaint = 2000;
 
@@ -64,11 +65,12 @@ bool tells_of_failure(std::string_view text) {
   return form.found_in(text);
 }
 
-// "error: 0.03" is a metric and "failed: 0" a tally. Shells grumble about a missing terminal.
+// "error: 0.03" is a metric and "failed: 0" a tally. Shells grumble about a missing terminal, and
+// wandb about uploads that the job does not wait for.
 bool only_looks_like_one(std::string_view text) {
   static const Regex form(
       R"((?i)(?:error|错误|失败|failed)s? ?(?::|：|=) ?(?:[-+]?\d*\.\d|0(?:$|[ ,|])|none\b|false\b)|)"
-      R"(no job control|could not collect|cannot set terminal process group|^(?:\[?info\b|debug\b)|警告)");
+      R"(no job control|could not collect|^wandb: |cannot set terminal process group|^(?:\[?info\b|debug\b)|警告)");
   return form.found_in(text) || announces_recovery(text);
 }
 
@@ -99,7 +101,8 @@ void mark_complaints(std::vector<Statement>& statements) {
     if (statement.role == Statement::Role::Exception && !statement.in_cleanup) break;
     if (statement.role == Statement::Role::Exception) continue;
     const bool known = !is_only_context(statement);
-    if (auto own = known && !is_forewarning(statement) ? std::nullopt : complaint_run_into(statement)) {
+    if (auto own =
+            known && !is_forewarning(statement) ? std::nullopt : complaint_run_into(statement)) {
       statements.insert(place + 1, std::move(*own));
       continue;
     }

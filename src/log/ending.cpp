@@ -36,7 +36,9 @@ bool shows_finite_loss(const Statement& progress) {
 }
 
 // DeepSpeed's half-made optimizer is often all that a paste shows of a failed build.
-bool is_ignored(Said said) { return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam"); }
+bool is_ignored(Said said) {
+  return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam");
+}
 
 // Errors that a library prints after it has caught them. Clues named `caught.*` announce them.
 class Catches {
@@ -285,7 +287,8 @@ bool is_training(const Statement& progress) {
 }
 
 bool is_forewarning(const Statement& statement) {
-  if (statement.role == Role::Exception || has_kind(statement, SignatureKind::KnockOn)) return false;
+  if (statement.role == Role::Exception || has_kind(statement, SignatureKind::KnockOn))
+    return false;
   // Python's warnings stop nothing, whatever error they quote.
   return has_kind(statement, SignatureKind::Error)
              ? statement.role == Role::Warning && contains(first_line(statement.text), "Warning:")

@@ -41,7 +41,8 @@ bool ends_from_outside(Said said) {
 
 std::vector<Sayings> last_words(const Sayings& troubles) {
   // A job that had to be killed outlived what a helper such as conda printed with no traceback.
-  const bool killed = !troubles.empty() && std::any_of(troubles.begin() + 1, troubles.end(), ends_from_outside);
+  const bool killed =
+      !troubles.empty() && std::any_of(troubles.begin() + 1, troubles.end(), ends_from_outside);
   std::map<std::pair<const Log*, std::string>, std::vector<Sayings>> chains_by_process;
   for (const Said said : troubles) {
     if (said->role != Statement::Role::Exception) continue;

@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array kMessageKeys{"message", "Message", "MESSAGE", "@message", "msg",
+constexpr std::array kMessageKeys{"message", "Message", "MESSAGE", "@message",   "msg",
                                   "log",     "line",    "content", "textPayload"};
 constexpr std::array kTracebackKeys{"exc_info", "exception", "stack_trace", "traceback"};
 constexpr std::array kTimeKeys{"timestamp", "@timestamp", "time", "__REALTIME_TIMESTAMP"};
@@ -41,10 +41,12 @@ struct Entry {
 void collect(const Json& value, const Json* time, int depth, std::vector<Entry>& entries) {
   if (!value.is_structured() || depth > kDeepestRecord) return;
   if (const Json* own = member(value, kTimeKeys)) time = own;
-  if (const Json* message = member(value, kMessageKeys); message != nullptr && message->is_string()) {
+  if (const Json* message = member(value, kMessageKeys);
+      message != nullptr && message->is_string()) {
     auto text = message->get<std::string>();
     if (text.ends_with('\n')) text.pop_back();
-    if (const auto trace = string_member(value, kTracebackKeys); !trace.empty()) text += "\n" + trace;
+    if (const auto trace = string_member(value, kTracebackKeys); !trace.empty())
+      text += "\n" + trace;
     entries.push_back({time, std::move(text)});
     return;
   }
@@ -73,8 +75,8 @@ bool has_message_key(std::string_view text) {
 
 bool looks_like_export(std::string_view start) {
   const auto text = trim(start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  const bool opens = text.starts_with('{') ||
-                     (text.starts_with('[') && trim(text.substr(1)).starts_with('{'));
+  const bool opens =
+      text.starts_with('{') || (text.starts_with('[') && trim(text.substr(1)).starts_with('{'));
   if (!opens || !has_message_key(text)) return false;
   try {
     return Json::parse(text).is_structured();
@@ -94,13 +96,15 @@ std::string exported_messages(std::string_view json) {
 
 std::optional<JsonRecord> parse_json_record(std::string_view line) {
   line = trim(line);
-  if (!line.starts_with("{\"") || !line.ends_with('}') || !has_message_key(line)) return std::nullopt;
+  if (!line.starts_with("{\"") || !line.ends_with('}') || !has_message_key(line))
+    return std::nullopt;
   const auto record = Json::parse(line, nullptr, false);
   auto message = messages_of(record);
   if (!message) return std::nullopt;
   message->pop_back();
   const auto level = lower(string_member(record, kLevelKeys));
-  return JsonRecord{std::move(*message), level == "error" || level == "critical" || level == "fatal"};
+  return JsonRecord{std::move(*message),
+                    level == "error" || level == "critical" || level == "fatal"};
 }
 
 }  // namespace cuwhy

@@ -164,8 +164,8 @@ std::vector<Log> LogReader::read_all(const Strings& paths) {
     try {
       const auto edge = std::min(kEdge, kEdgesOfAllLogs / spoken_for.size());
       // A rank that printed nothing is no reason to refuse the others.
-      if (auto log =
-              read({path == "-" ? "stdin" : path, {}, std::move(others), named}, open_input(path), edge)) {
+      if (auto log = read({path == "-" ? "stdin" : path, {}, std::move(others), named},
+                          open_input(path), edge)) {
         logs.push_back(std::move(*log));
       }
     } catch (const NotText& error) {

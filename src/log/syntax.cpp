@@ -41,9 +41,8 @@ std::optional<Frame> parse_ipython_frame(std::string_view text) {
       !contains_any(text, {".py in ", "> in ", ".pyx in ", ".pyc in "})) {
     return std::nullopt;
   }
-  static const Regex form(
-      R"(^File (.+?\.pyx?):(\d+)(?:, in ([\w.<>]+)|$)|)"
-      R"(^([^ ].*?\.py[xc]?|<[^>]+>) in (<\w+|[\w.<>]+ ?\(|[\w.]+$))");
+  static const Regex form(R"(^File (.+?\.pyx?):(\d+)(?:, in ([\w.<>]+)|$)|)"
+                          R"(^([^ ].*?\.py[xc]?|<[^>]+>) in (<\w+|[\w.<>]+ ?\(|[\w.]+$))");
   const auto found = form.search(text);
   if (!found) return std::nullopt;
   if (!found->at(1).empty()) {

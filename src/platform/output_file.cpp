@@ -19,7 +19,8 @@ namespace {
 
 // Whether `draft` can take the place of the file with nothing but its content changed.
 bool can_stand_in(int draft, const fs::path& target, const struct stat& old) {
-  return old.st_nlink == 1 && ::getxattr(target.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
+  return old.st_nlink == 1 &&
+         ::getxattr(target.c_str(), "system.posix_acl_access", nullptr, 0) < 0 &&
          ::fchown(draft, old.st_uid, old.st_gid) == 0 && ::fchmod(draft, old.st_mode) == 0;
 }
 

@@ -18,7 +18,8 @@ Strings errors_of(const Facts& facts) {
   Strings endings;
   for (const auto& [name, values] : facts.by_name()) {
     const auto& fact = values.front();
-    const bool vague = name == "launcher.failed" || name == "generic.failure" || name == "exit.failed" || name == "exit.unstarted";
+    const bool vague = name == "launcher.failed" || name == "generic.failure" ||
+                       name == "exit.failed" || name == "exit.unstarted";
     if (fact.standing != Standing::Failure || fact.value != "true" || vague) continue;
     (name.starts_with("exit.") ? endings : names).push_back(name);
   }

@@ -223,7 +223,8 @@ SourceScan repair_failure(const fs::path& python, const fs::path& folder, const 
     find_cxx_uses(project, changes);
   } else {
     find_python_uses(project, changes, python);
-    if (cause == "removed-api" || changes.front()->only_where_failed) keep_failed_change(project, facts);
+    if (cause == "removed-api" || changes.front()->only_where_failed)
+      keep_failed_change(project, facts);
   }
   return result_of(project);
 }

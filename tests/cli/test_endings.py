@@ -191,7 +191,9 @@ def test_a_warning_explains_the_error_that_it_leads_to(cuwhy):
 
 def test_a_time_limit_outranks_a_helpers_error(cuwhy):
     log = "CondaError: Run 'conda init' before 'conda activate'\n\n"
-    log += "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-01-02T10:00:00 DUE TO TIME LIMIT ***"
+    log += (
+        "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-01-02T10:00:00 DUE TO TIME LIMIT ***"
+    )
     assert cuwhy.explain(log).ids[0] == "killed-externally"
 
 

@@ -95,7 +95,9 @@ void Transcript::keep(const Log& log, Lines lines) {
   std::map<std::string, std::size_t> chain_starts;
   for (const auto& statement : log.statements) {
     const bool exception = statement.role == Statement::Role::Exception;
-    if (statement.lines.empty() || (!exception && !statement.complains && statement.matches.empty())) continue;
+    if (statement.lines.empty() ||
+        (!exception && !statement.complains && statement.matches.empty()))
+      continue;
     auto first = first_line_of(statement);
     if (exception) {
       auto& start = chain_starts[statement.speaker.label];
