@@ -2,12 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/json_text.h"
 #include "inspect/environment/files.h"
 #include "platform/file_lock.h"
 #include "platform/output_file.h"
 #include "platform/shell_variables.h"
+#include "run/command_secrets.h"
 
 namespace cuwhy::bisect {
 namespace {
@@ -19,15 +21,6 @@ constexpr int kFormat = 1;
 constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 // The job of a cuwhy that was killed takes a moment to go, and the lock is held until then.
 constexpr std::chrono::seconds kLockPatience{2};
-
-// FNV-1a, which unlike std::hash is the same in every build.
-std::string digest(const Strings& parts) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : join(parts, "\n")) hash = (hash ^ byte) * 0x100000001b3;
-  std::string hex;
-  for (; hex.size() < 16; hash >>= 4U) hex += "0123456789abcdef"[hash & 15U];
-  return hex;
-}
 
 fs::path own_folder(const char* variable, const char* below_home) {
   const auto base = shell_variable(variable);
@@ -61,6 +54,8 @@ Journal::Journal(const Plan& plan, bool restart)
   folder_ = own_folder("XDG_STATE_HOME", ".local/state") / name;
   workshop_ = own_folder("XDG_CACHE_HOME", ".cache") / name;
   fs::create_directories(folder_);
+  std::error_code ignored;
+  fs::permissions(folder_, fs::perms::owner_all, ignored);
   lock_ = lock_file(folder_ / "lock", kLockPatience);
   if (!lock_.is_open()) throw Error("another cuwhy is bisecting this command in this folder");
   if (!restart && files::present(folder_ / "state.json")) load();
@@ -111,7 +106,7 @@ void Journal::save() const {
   const Json json{{"format", kFormat},
                   {"folder", files::tidy(".").string()},
                   {"environment", plan_->environment.prefix.string()},
-                  {"command", plan_->request.command},
+                  {"command", CommandSecrets(plan_->request.command).command()},
                   {"fingerprint", fingerprint_},
                   {"baseline",
                    {{"status", baseline->status},

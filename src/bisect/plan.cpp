@@ -157,6 +157,7 @@ Plan plan_for(Request request, const Knowledge& knowledge) {
   plan.present = *plan.situation.torch;
   plan.with_uv = may_use_uv(plan.situation.installer);
   choose_builds(plan, knowledge.tables);
+  plan.protection = protection_for(plan.request.command);
   return plan;
 }
 

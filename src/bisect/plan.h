@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fix/proposal.h"
+#include "run/protection.h"
 
 // Which releases to try, in which order. Nothing is changed or downloaded.
 namespace cuwhy::bisect {
@@ -31,6 +32,7 @@ struct Plan {
   Builds neighbours;  // nearest first
   Builds beyond;      // as many again, for a second search
   std::vector<Skipped> skipped;
+  Protection protection;
 
   // The control, and then the neighbours.
   [[nodiscard]] Builds builds() const;

@@ -90,7 +90,8 @@ class Search {
       const double slack = std::min(kSlackSeconds, limit / 4);
       bounds.well_past = {{2 * first->seconds + slack, 2 * first->progress}};
     }
-    auto done = rerun(command, change, bounds, journal_->logs() / (log + ".log"), reader_);
+    auto done = rerun(command, change, plan_->protection, bounds, journal_->logs() / (log + ".log"),
+                      reader_);
     stop_if_interrupted(done.ending);
     return done;
   }
@@ -193,7 +194,9 @@ class Search {
                    "重新安装一份，以区分是版本的问题还是安装的问题"}
             : Text{"installing", "正在安装"});
     TrialEnvironment trial(*plan_, build, journal_->workshop());
-    JobLog log(journal_->logs() / (attempt.torch + "-install.log"), IfPresent::Replace);
+    const auto log_path = journal_->logs() / (attempt.torch + "-install.log");
+    discard(log_path);
+    JobLog log(log_path, IfPresent::Refuse, CommandSecrets({plan_->request.machine.torch_mirror}));
     const auto ending = trial.install(*tables_, log, [&](std::string_view line) {
       (*progress_)(verbatim("  " + std::string(line)));
     });

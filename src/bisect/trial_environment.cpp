@@ -204,7 +204,8 @@ Change TrialEnvironment::change() const {
            {"TORCHINDUCTOR_CACHE_DIR", prefix_ / "inductor"},
            {"TRITON_CACHE_DIR", prefix_ / "triton"}},
           "",
-          {"/bin/sh", prefix_ / "enter"}};
+          {"/bin/sh", prefix_ / "enter"},
+          {prefix_}};
 }
 
 bool TrialEnvironment::take_import_mark() {

@@ -8,6 +8,7 @@
 #include "platform/consent.h"
 #include "platform/terminal.h"
 #include "report/fix_report.h"
+#include "run/saved_runs.h"
 
 namespace cuwhy {
 namespace {
@@ -96,7 +97,8 @@ Proposal proposal_for(const FixOptions& options, ReportFile& file, Logged& logge
   LogReader reader(knowledge);
   file.listen_to(reader);
   logged.logs = reader.read_all(options.logs);
-  auto incident = read_incident(logged.logs, reader.matcher());
+  const auto runs = take_saved_runs(logged.logs, true);
+  auto incident = informed(read_incident(logged.logs, reader.matcher()), runs, knowledge);
   incident.facts.merge(tried);
   logged.facts = incident.facts;
   return propose(options.request, std::move(incident), knowledge);

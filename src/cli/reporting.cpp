@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "knowledge/built_in.h"
+#include "run/command_secrets.h"
 #include "run/record.h"
 
 namespace cuwhy {
@@ -35,7 +36,8 @@ Strings files_named_by(const Strings& command) {
 
 Detail command_row(const Strings& command) {
   Strings words;
-  for (const auto& word : command) words.push_back(shell_quote(word));
+  const CommandSecrets secrets(command);
+  for (const auto& word : secrets.command()) words.push_back(shell_quote(word));
   return {{"command", "命令"}, verbatim(join(words, " "))};
 }
 

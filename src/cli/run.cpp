@@ -1,4 +1,5 @@
 #include <csignal>
+#include <cstring>
 
 #include "base/error.h"
 #include "cli/reporting.h"
@@ -11,6 +12,7 @@
 #include "report/text_report.h"
 #include "run/choice.h"
 #include "run/experimenter.h"
+#include "run/log_identity.h"
 #include "run/surroundings.h"
 #include "run/verdict.h"
 #include "run/watched_facts.h"
@@ -40,16 +42,22 @@ class Run {
         report_(&report),
         output_{output.json, {output.style.language, errors_take_colour()}},
         log_(options.log.empty() ? default_log() : own_copy_of(options.log),
-             options.log.empty() ? IfPresent::Refuse : IfPresent::Replace) {
+             options.log.empty() ? IfPresent::Refuse : IfPresent::UseIfEmpty,
+             CommandSecrets(options.command)) {
     record_.log = log_.path().string();
     record_.report = own_copy_of(options.report).filename().string();
-    record_.command = options.command;
+    record_.command = CommandSecrets(options.command).command();
     record_.host = host_identity().name;
     record_.task = slurm_task();
     record_.started = time_now();
     // What an earlier run left beside a log of this name would be taken for this one's.
     std::error_code ignored;
     if (log_.is_plain_file()) fs::remove(record_.log + std::string(kRecordSuffix), ignored);
+    if (const auto wanted = own_copy_of(options.log).string();
+        !wanted.empty() && wanted != record_.log && !output.json) {
+      say({wanted + " exists and is left as it is; this run's log is " + record_.log,
+           wanted + " 已存在，保持不变；本次运行的日志是 " + record_.log});
+    }
   }
 
   JobEnding watch() {
@@ -79,23 +87,33 @@ class Run {
     add_watched_facts(watched, record_);
     // Ctrl-C and a closed pipe are the user's own doing, unless the job had hung.
     const bool own_doing = ending.interrupted_by == SIGINT || ending.status == 128 + SIGPIPE;
-    const bool speaks = ending.status != 0 && (!own_doing || watched.known("run.silence"));
+    const bool failed = ending.status != 0 && (!own_doing || watched.known("run.silence"));
+    LogReader reader(built_in_knowledge());
+    report_->listen_to(reader);
+    logs_ = log_.logs(reader);
+    const auto logged = read_incident(logs_, reader.matcher());
+    const bool speaks =
+        failed || (ending.status == 0 && ending.interrupted_by == 0 && shows_a_crash(logged));
     if (speaks || !options_->report.empty()) {
-      const auto answer = ending.status == 0 ? healthy_answer() : diagnose(ending, speaks);
+      const auto answer = diagnose(logged, ending, speaks, reader);
       if (speaks) print_answer(answer);
       report_on(answer);
     }
     if (!log_.trouble().empty() && (speaks || !options_->log.empty())) {
       say(Text{"could not write all of ", "未能完整写入 "} +
           verbatim(record_.log + ": " + log_.trouble()));
-    } else if (ending.leftovers > 0 && ending.status == 0) {
-      const auto count = std::to_string(ending.leftovers);
-      say({"ended what the job left running (processes: " + count + ")",
-           "已结束任务遗留的 " + count + " 个进程"});
     } else if (speaks && log_.is_plain_file() && !output_.json) {
       say(Text{"to see this again: ", "再次查看："} +
           verbatim("cuwhy explain " + shell_quote(record_.log)));
     }
+  }
+
+  void tell_of_lost_output(int error) const {
+    auto text = Text{"could not write all of the job's output: ", "未能完整写出任务的输出："} +
+                verbatim(std::strerror(error));
+    if (log_.is_plain_file() && log_.trouble().empty())
+      text = text + Text{"; it is all in ", "；完整内容在 "} + verbatim(record_.log);
+    say(text);
   }
 
   void say(const Text& text) const {
@@ -103,19 +121,14 @@ class Run {
   }
 
  private:
-  void save() const {
+  void save() {
+    if (!log_.is_plain_file()) return;
     try {
-      if (log_.is_plain_file())
-        replace_file(record_.log + std::string(kRecordSuffix), record_as_json(record_));
+      record_.log_identity = identity_of_log(record_.log);
+      replace_file(record_.log + std::string(kRecordSuffix), record_as_json(record_), 0600);
     } catch (const Error&) {
       // A full disk must not stop the job, and the log's own trouble is told at the end.
     }
-  }
-
-  [[nodiscard]] Answer healthy_answer() const {
-    Answer answer;
-    answer.memory = record_.samples;
-    return answer;
   }
 
   void print_answer(const Answer& answer) const {
@@ -139,12 +152,9 @@ class Run {
                  views_of(answer, answer_as_text, answer_as_json), output_);
   }
 
-  Answer diagnose(const JobEnding& ending, bool in_depth) {
+  Answer diagnose(const Incident& logged, const JobEnding& ending, bool in_depth,
+                  LogReader& reader) {
     const auto& knowledge = built_in_knowledge();
-    LogReader reader(knowledge);
-    report_->listen_to(reader);
-    logs_ = log_.logs(reader);
-    const auto logged = read_incident(logs_, reader.matcher());
     // After a signal from outside, whoever sent it is waiting.
     in_depth = in_depth && ending.interrupted_by == 0;
     inspect_surroundings(record_, logged, in_depth, knowledge.tables);
@@ -165,7 +175,7 @@ class Run {
     const auto logs = log_.is_plain_file() ? record_.log + std::string(kRerunsSuffix) : "";
     Experimenter experimenter(
         {options_->command, logged, ending.seconds, log_.progress(), logs,
-         static_cast<double>(options_->rerun_limit)},
+         static_cast<double>(options_->rerun_limit), &protection_},
         knowledge, reader, [this](const Text& change, double limit) {
           const auto time = duration_in_words(limit);
           if (!output_.json)
@@ -177,10 +187,10 @@ class Run {
       const auto answer = answer_for(incident, knowledge);
       const Experiment* next = next_experiment(answer, incident.facts, record_.trials, knowledge);
       if (next == nullptr) return std::nullopt;
-      if (record_.trials.empty()) {
-        if (auto reason = reason_against(ending, answer)) return reason;
-      }
       try {
+        if (record_.trials.empty()) {
+          if (auto reason = reason_against(ending, answer)) return reason;
+        }
         record_.trials.push_back(
             experimenter.carry_out(*next, incident.facts, answer.causes.front().id));
       } catch (const std::exception& error) {
@@ -190,8 +200,11 @@ class Run {
     }
   }
 
-  [[nodiscard]] std::optional<Text> reason_against(const JobEnding& ending,
-                                                   const Answer& answer) const {
+  [[nodiscard]] std::optional<Text> reason_against(const JobEnding& ending, const Answer& answer) {
+    if (ending.left_running > 0) {
+      return Text{"no experiment was made, since a part of the job is still running",
+                  "没有做实验，因为任务还有一部分仍在运行"};
+    }
     if (is_part_of_larger_job()) {
       return Text{"no experiment was made, since one task cannot be rerun without the others",
                   "没有做实验，因为单个任务无法脱离其他任务重跑"};
@@ -202,29 +215,36 @@ class Run {
           "last",
           "没有做实验，因为任务失败前运行的时间超过了 --rerun-limit"};
     }
-    if (options_->experiments == "yes") return std::nullopt;
-    if (options_->experiments == "ask" && can_ask()) {
-      const auto limit = duration_in_words(options_->rerun_limit);
-      write_all(2, "\n");
-      say((answer.verdict == Verdict::Diagnosed
-               ? Text{"the cause: ", "原因："}
-               : Text{"the cause is not settled; perhaps ", "原因尚无定论，可能是："}) +
-          answer.causes.front().summary);
-      const Text question{
-          "Rerunning the job with one thing changed can tell more. It may take several reruns, of "
-          "at most " +
-              limit +
-              " each.\nEach repeats the job's side effects, such as overwriting checkpoints. "
-              "Rerun? [y/N] ",
-          "每次改动一处并重跑任务，可以查得更清楚。可能需要重跑几次，每次最多 " + limit +
-              "。\n每次重跑都会重复任务的副作用，比如覆盖检查点。要重跑吗？[y/N] "};
-      drop_typed_input();
-      if (user_agrees(question.in(output_.style.language), kTimeToAnswer)) return std::nullopt;
+    const bool unasked = options_->experiments == "yes";
+    if (unasked || (options_->experiments == "ask" && can_ask())) {
+      protection_ = protection_for(options_->command);
+      if (unasked && !output_.json) say(protection_in_words(protection_));
+      if (unasked || user_wants_reruns(answer)) return std::nullopt;
     }
     return Text{
-        "`--experiments yes` reruns the job to tell more; that repeats its side effects, such as "
-        "overwriting checkpoints",
-        "加上 `--experiments yes` 可以通过重跑查得更清楚；重跑会重复任务的副作用，比如覆盖检查点"};
+        "`--experiments yes` reruns the job to tell more; side effects such as uploads are "
+        "repeated",
+        "加上 `--experiments yes` 可以通过重跑查得更清楚；上传之类的副作用会重复发生"};
+  }
+
+  [[nodiscard]] bool user_wants_reruns(const Answer& answer) const {
+    const auto limit = duration_in_words(options_->rerun_limit);
+    write_all(2, "\n");
+    say((answer.verdict == Verdict::Diagnosed
+             ? Text{"the cause: ", "原因："}
+             : Text{"the cause is not settled; perhaps ", "原因尚无定论，可能是："}) +
+        answer.causes.front().summary);
+    const auto language = output_.style.language;
+    const Text offer{
+        "Rerunning the job with one thing changed can tell more. It may take several reruns, of at "
+        "most " +
+            limit + " each.",
+        "每次改动一处并重跑任务，可以查得更清楚。可能需要重跑几次，每次最多 " + limit + "。"};
+    const auto question = offer.in(language) + "\n" +
+                          printable(protection_in_words(protection_).in(language)) +
+                          Text{"\nRerun? [y/N] ", "\n要重跑吗？[y/N] "}.in(language);
+    drop_typed_input();
+    return user_agrees(question, kTimeToAnswer);
   }
 
   const RunOptions* options_;
@@ -232,6 +252,7 @@ class Run {
   OutputOptions output_;
   JobLog log_;
   RunRecord record_;
+  Protection protection_;
   std::vector<Log> logs_;
   Facts facts_;  // for the report
 };
@@ -268,28 +289,29 @@ int run(const RunOptions& options, const OutputOptions& output) {
   } catch (const std::exception& error) {
     run.say(verbatim(error.what()));
   }
+  if (ending.write_error != 0) run.tell_of_lost_output(ending.write_error);
   if (ending.signal != 0) die_by(ending.signal);
-  return ending.status;
+  return ending.status == 0 && ending.write_error != 0 ? kCouldNotWork : ending.status;
 }
 
 }  // namespace
 
 Subcommand run_command() {
   auto options = std::make_shared<RunOptions>();
-  return {
-      "run",
-      "Run a job; if it fails, diagnose it, by experiment where the log is not enough",
-      {{"command", &options->command, "The job, after --"},
-       {"--log", &options->log, "Keep the output in this file (default: a new one in cuwhy-logs/)"},
-       report_flag(options->report),
-       {"--experiments",
-        &options->experiments,
-        "Whether to rerun a failed job (default: ask, which is no without a terminal)",
-        {"ask", "yes", "no"}},
-       {"--rerun-limit", &options->rerun_limit,
-        "The most seconds that one rerun may take (default: 1800)"},
-       tried_flag(options->tried)},
-      [options](const OutputOptions& output) { return run(*options, output); }};
+  return {"run",
+          "Run a job; if it fails, diagnose it, by experiment where the log is not enough",
+          {{"command", &options->command, "The job, after --"},
+           {"--log", &options->log,
+            "Keep the output in this file, numbered if it exists (default: one in cuwhy-logs/)"},
+           report_flag(options->report),
+           {"--experiments",
+            &options->experiments,
+            "Whether to rerun a failed job (default: ask, which is no without a terminal)",
+            {"ask", "yes", "no"}},
+           {"--rerun-limit", &options->rerun_limit,
+            "The most seconds that one rerun may take (default: 1800)"},
+           tried_flag(options->tried)},
+          [options](const OutputOptions& output) { return run(*options, output); }};
 }
 
 }  // namespace cuwhy

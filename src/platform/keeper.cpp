@@ -47,14 +47,15 @@ void detach_input() {
 
 [[noreturn]] void be_job(const KeeperOrders& orders) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (!orders.foreground) {
+  if (!orders.plan->foreground) {
     ::setsid();
     detach_input();
   }
   ::dup2(orders.output, STDOUT_FILENO);
   ::dup2(orders.errors, STDERR_FILENO);
+  if (orders.plan->before) orders.plan->before();
   ::sigprocmask(SIG_SETMASK, &orders.mask, nullptr);
-  become(*orders.command);
+  become(orders.plan->command);
 }
 
 // Nothing if the leash closes first.
@@ -73,44 +74,27 @@ std::optional<int> wait_for(pid_t job, int leash) {
   return std::nullopt;
 }
 
-class Leftovers {
- public:
-  // Those that have left `session`, or ignore SIGHUP, are spared. 0 spares none.
-  explicit Leftovers(pid_t session) : session_(session) {}
+std::vector<ProcessInfo> leftovers() {
+  pid_t reaped = 1;
+  while (reaped > 0) reaped = ::waitpid(-1, nullptr, WNOHANG);
+  if (reaped < 0) return {};
+  return descendants_of(::getpid(), all_processes());
+}
 
-  // Sends `signal`, which may be 0, to each. True if all are gone within `patience`.
-  bool end(int signal, Clock::duration patience) {
-    const auto deadline = Clock::now() + patience;
-    std::set<int> told;
-    for (auto nap = 1ms; Clock::now() < deadline; nap = std::min(nap * 2, 100ms)) {
-      const auto left = alive();
-      if (left.empty()) return true;
-      for (const auto& process : left) {
-        if (told.insert(process.pid).second) ::kill(process.pid, signal);
-      }
-      if (signal != 0) ended_.insert(told.begin(), told.end());
-      std::this_thread::sleep_for(nap);
+// Sends `signal`, which may be 0, to each. True if all are gone within `patience`.
+bool end_leftovers(int signal, Clock::duration patience) {
+  const auto deadline = Clock::now() + patience;
+  std::set<int> told;
+  for (auto nap = 1ms; Clock::now() < deadline; nap = std::min(nap * 2, 100ms)) {
+    const auto left = leftovers();
+    if (left.empty()) return true;
+    for (const auto& process : left) {
+      if (told.insert(process.pid).second) ::kill(process.pid, signal);
     }
-    return false;
+    std::this_thread::sleep_for(nap);
   }
-
-  [[nodiscard]] int count() const { return static_cast<int>(ended_.size()); }
-
- private:
-  [[nodiscard]] std::vector<ProcessInfo> alive() const {
-    pid_t reaped = 1;
-    while (reaped > 0) reaped = ::waitpid(-1, nullptr, WNOHANG);
-    if (reaped < 0) return {};
-    auto processes = all_processes();
-    std::erase_if(processes, [&](const ProcessInfo& process) {
-      return session_ != 0 && (process.session != session_ || process.ignores_hangup);
-    });
-    return descendants_of(::getpid(), processes);
-  }
-
-  pid_t session_;
-  std::set<int> ended_;
-};
+  return false;
+}
 
 [[noreturn]] void be_witness(int requests) {
   std::array<int, 2> request{};
@@ -131,7 +115,6 @@ void keep(const KeeperOrders& orders) {
   block_all_signals();
   std::signal(SIGCHLD, SIG_DFL);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const pid_t session = ::getsid(0);
   const pid_t job = ::fork();
   if (job == 0) be_job(orders);
   if (job < 0) ::_exit(1);
@@ -143,12 +126,19 @@ void keep(const KeeperOrders& orders) {
 
   const auto status = wait_for(job, orders.leash);
   tell(orders.news, status.value_or(SIGKILL));
-  Leftovers leftovers(orders.foreground && status == 0 ? session : 0);
+  const bool spared = orders.plan->foreground && status == 0;
   // Helpers such as Python's resource tracker tidy up and leave by themselves.
-  if (!status || !(leftovers.end(0, 2s) || leftovers.end(SIGTERM, 2s))) {
-    leftovers.end(SIGKILL, 30s);
+  if (spared) {
+    end_leftovers(0, 1s);
+  } else if (!status || !(end_leftovers(0, 2s) || end_leftovers(SIGTERM, 2s))) {
+    end_leftovers(SIGKILL, 30s);
   }
-  tell(orders.news, status ? leftovers.count() : 0);
+  try {
+    if (orders.plan->afterwards) orders.plan->afterwards();
+  } catch (const std::exception&) {
+    // This process must not unwind into its parent's code.
+  }
+  tell(orders.news, spared ? static_cast<int>(leftovers().size()) : 0);
   ::_exit(0);
 }
 

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "platform/descriptor.h"
-#include "platform/process.h"
+#include "platform/supervisor.h"
 
 // The two helper processes of supervisor.cpp.
 namespace cuwhy {
@@ -11,13 +11,12 @@ namespace cuwhy {
 // The job's parent. It adopts the job's orphans, lives in a session of its own, and kills them all
 // when the `leash` pipe closes, which the kernel does for a cuwhy that was killed.
 struct KeeperOrders {
-  const Command* command;
-  bool foreground;
+  const Supervision* plan;
   sigset_t mask;  // for the job
   int output;
   int errors;
   int leash;
-  int news;  // takes three ints: the job's process, its wait status, and the count of leftovers
+  int news;  // takes three ints: the job's process, its wait status, and how many are left running
 };
 [[noreturn]] void keep(const KeeperOrders& orders);
 

@@ -1,6 +1,7 @@
 #include "platform/output_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -44,8 +45,26 @@ void overwrite(const fs::path& target, std::string_view bytes, const fs::path& d
 Descriptor create_file(const fs::path& path, IfPresent if_present) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
-  const int mode = if_present == IfPresent::Replace ? O_TRUNC : O_EXCL;
-  return Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | mode, 0666));
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK;
+  Descriptor file(
+      ::open(path.c_str(), flags | (if_present == IfPresent::Refuse ? O_EXCL : 0), 0600));
+  struct stat status {};
+  if (!file.is_open() || ::fstat(file.number(), &status) != 0) return file;
+  if (!S_ISREG(status.st_mode) || names_a_stream(path)) return file;
+  // The lock tells of a run that has printed nothing yet.
+  const bool in_use = ::flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (in_use || status.st_size > 0) {
+    file.close();
+    errno = EEXIST;
+  } else {
+    ::fchmod(file.number(), 0600);
+  }
+  return file;
+}
+
+bool names_a_stream(const fs::path& path) {
+  return path.parent_path() == "/dev" || path.parent_path() == "/dev/fd" ||
+         path.string().starts_with("/proc/");
 }
 
 void replace_file(const fs::path& path, std::string_view bytes, unsigned mode_if_new) {
@@ -88,13 +107,16 @@ void require_replaceable(const fs::path& path) {
   ::unlink(trial.c_str());
 }
 
-ScratchFolder::ScratchFolder() {
-  auto name = (fs::temp_directory_path() / "cuwhy-XXXXXX").string();
+fs::path make_private_folder(const fs::path& parent, const std::string& prefix) {
+  auto name = (parent / (prefix + "XXXXXX")).string();
   if (::mkdtemp(name.data()) == nullptr) {
     throw Error(std::string("cannot make a temporary folder: ") + std::strerror(errno));
   }
-  path_ = fs::absolute(name);
+  return fs::canonical(name);
 }
+
+ScratchFolder::ScratchFolder(const fs::path& parent)
+    : path_(make_private_folder(parent, "cuwhy-")) {}
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;

@@ -7,10 +7,14 @@
 
 namespace cuwhy {
 
-enum class IfPresent { Replace, Refuse };
+// A plain file that holds anything is never opened: errno is then EEXIST.
+enum class IfPresent { Refuse, UseIfEmpty };
 
-// Makes its folder too. It never waits for a reader. On failure it is not open, and errno says why.
+// For its owner alone. Makes its folder too. It never waits for a reader. On failure it is not
+// open, and errno says why.
 Descriptor create_file(const std::filesystem::path& path, IfPresent if_present);
+// Whether it is a name such as /dev/stdout or /dev/fd/3, whatever that leads to.
+bool names_a_stream(const std::filesystem::path& path);
 
 // All of it or none of it. The file keeps its mode, owner, group and links. Throws Error.
 void replace_file(const std::filesystem::path& path, std::string_view bytes,
@@ -19,10 +23,15 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes,
 // Throws Error unless its folder exists and replace_file can work there. It changes nothing.
 void require_replaceable(const std::filesystem::path& path);
 
+// A new one, by its canonical path. Throws Error.
+std::filesystem::path make_private_folder(const std::filesystem::path& parent,
+                                          const std::string& prefix);
+
 // A private folder, removed with its content when this goes. Throws Error.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  explicit ScratchFolder(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

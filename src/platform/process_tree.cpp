@@ -36,12 +36,8 @@ std::optional<ProcessInfo> process_info(int pid) {
   if (close == std::string::npos) return std::nullopt;
   const auto open = stat.find('(') + 1;
   const StatFields field(stat);
-  return ProcessInfo{pid,
-                     static_cast<int>(field[4]),
-                     static_cast<int>(field[6]),
-                     stat.substr(open, close - open),
-                     field[24] * static_cast<std::uint64_t>(::getpagesize()),
-                     (field[33] & 1U) != 0};
+  return ProcessInfo{pid, static_cast<int>(field[4]), stat.substr(open, close - open),
+                     field[24] * static_cast<std::uint64_t>(::getpagesize())};
 }
 
 std::vector<ProcessInfo> all_processes() {

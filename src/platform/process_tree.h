@@ -10,10 +10,8 @@ namespace cuwhy {
 struct ProcessInfo {
   int pid = 0;
   int parent = 0;
-  int session = 0;
   std::string name;
   std::uint64_t resident_bytes = 0;
-  bool ignores_hangup = false;
 };
 
 // Nothing for a process that has ended.

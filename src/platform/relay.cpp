@@ -9,8 +9,12 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
+
+#include "platform/process_tree.h"
 
 namespace cuwhy {
 namespace {
@@ -35,6 +39,17 @@ std::optional<Pipe> pseudo_terminal_like(int stream) {
   return Pipe{std::move(master), std::move(slave)};
 }
 
+// Whoever waits for the end of another pipe must not wait for this process.
+void close_all_but(int one, int other) {
+  std::vector<int> open;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+    open.push_back(std::stoi(entry.path().filename()));
+  for (const int number : open) {
+    if (number != one && number != other) ::close(number);
+  }
+}
+
 }  // namespace
 
 Relay::Relay(bool pass_on) : pass_on_(pass_on) {
@@ -43,9 +58,34 @@ Relay::Relay(bool pass_on) : pass_on_(pass_on) {
   copy_window_size();
 }
 
-Relay::~Relay() {
+int Relay::finish() {
   finish_.writer.close();
   if (thread_.joinable()) thread_.join();
+  return write_error_;
+}
+
+void Relay::carry_on_alone() {
+  for (auto& channel : channels_) {
+    if (channel.ends.reader.is_open() && ::fork() == 0) be_carrier(channel);
+  }
+}
+
+void Relay::be_carrier(Channel& channel) {
+  ::setsid();
+  rename_this_process("job-output");
+  sigset_t most;
+  sigfillset(&most);
+  sigdelset(&most, SIGTERM);
+  ::sigprocmask(SIG_SETMASK, &most, nullptr);
+  const int source = channel.ends.reader.number();
+  close_all_but(source, channel.stream);
+  // A terminal that was closed, or a full disk, ends only the output.
+  for (int error = 0; error != EPIPE;) {
+    const auto size = ::read(source, buffer_.data(), buffer_.size());
+    if (size <= 0) break;
+    error = write_all(channel.stream, {buffer_.data(), static_cast<std::size_t>(size)});
+  }
+  ::_exit(0);
 }
 
 void Relay::add_channel(int stream) {
@@ -90,7 +130,8 @@ void Relay::carry(Channel& channel, const Listener& listener) {
   const std::string_view bytes(buffer_.data(), static_cast<std::size_t>(size));
   const int error = pass_on_ ? write_all(channel.stream, bytes) : 0;
   if (listener) listener(channel.stream, bytes);
-  if (error == EPIPE || (error == EIO && channel.terminal)) drop(channel);
+  if (error == EPIPE || (error == EIO && channel.terminal)) return drop(channel);
+  if (error != 0) write_error_ = error;
 }
 
 void Relay::pump(const Listener& listener) {

@@ -20,12 +20,16 @@ class Relay {
   explicit Relay(bool pass_on);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
-  // Returns once all that was written has been carried.
-  ~Relay();
+  ~Relay() { finish(); }
 
   // For a forked child: closes cuwhy's ends, and gives those that the job writes to.
   std::pair<int, int> ends_for_job();
   void start(Listener listener);
+  // Returns once all that was written has been carried. Gives the errno of a write that failed,
+  // unless its reader had left.
+  int finish();
+  // After finish: what still has a writer is carried by a process that ends when the writer does.
+  void carry_on_alone();
   // True if there is a terminal.
   bool copy_window_size();
 
@@ -39,8 +43,10 @@ class Relay {
   void pump(const Listener& listener);
   void carry(Channel& channel, const Listener& listener);
   void drop(Channel& channel);
+  [[noreturn]] void be_carrier(Channel& channel);
 
   bool pass_on_;
+  int write_error_ = 0;
   std::vector<Channel> channels_;
   std::vector<char> buffer_ = std::vector<char>(1 << 16);
   std::mutex closing_;

@@ -95,7 +95,7 @@ class Supervisor {
     ending_.status = shell_status(status);
     ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     forwarder_ = nullptr;
-    ending_.leftovers = hear().value_or(0);
+    ending_.left_running = hear().value_or(0);
     ::waitpid(keeper_, nullptr, 0);
     take_signals();
     return ending_;
@@ -108,8 +108,8 @@ class Supervisor {
     if (keeper_ == 0) {
       leash_.writer.close();
       const auto [output, errors] = relay_->ends_for_job();
-      keep({&plan_->command, plan_->foreground, signals_.mask_before(), output, errors,
-            leash_.reader.number(), news_.writer.number()});
+      keep({plan_, signals_.mask_before(), output, errors, leash_.reader.number(),
+            news_.writer.number()});
     }
     news_.writer.close();
     job_ = hear().value_or(0);
@@ -175,7 +175,10 @@ JobEnding supervise(const Supervision& supervision) {
   if (supervision.foreground) forwarder.emplace();
   // It outlasts the held signals, so that a reader who never reads cannot make cuwhy unkillable.
   Relay relay(supervision.foreground);
-  return Supervisor(supervision, relay, forwarder ? &*forwarder : nullptr).run();
+  auto ending = Supervisor(supervision, relay, forwarder ? &*forwarder : nullptr).run();
+  ending.write_error = relay.finish();
+  if (ending.left_running > 0) relay.carry_on_alone();
+  return ending;
 }
 
 void die_by(int signal) {

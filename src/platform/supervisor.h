@@ -6,8 +6,7 @@
 #include "platform/process.h"
 
 // Runs a job while its output is read. Whatever the job starts is gone on return, and also if
-// cuwhy is killed. The one exception is what a foreground job that succeeds has detached on
-// purpose, with nohup or setsid.
+// cuwhy is killed. The one exception is what a foreground job that succeeds leaves running.
 namespace cuwhy {
 
 struct Supervision {
@@ -20,6 +19,10 @@ struct Supervision {
   std::function<void(int stream, std::string_view bytes)> on_output = {};
   // Called ten times a second. The job's processes are those below `root`. False kills them.
   std::function<bool(double seconds, int root)> on_tick = {};
+  // Called in the job's process, before the command starts.
+  std::function<void()> before = {};
+  // Called in a helper process once the job's are gone, even if cuwhy has been killed.
+  std::function<void()> afterwards = {};
 };
 
 struct JobEnding {
@@ -27,7 +30,8 @@ struct JobEnding {
   int signal = 0;          // that killed it, or 0
   int interrupted_by = 0;  // the SIGINT, SIGQUIT, SIGTERM or SIGHUP that cuwhy got meanwhile, or 0
   bool stopped = false;    // by on_tick, or in the background by `interrupted_by`
-  int leftovers = 0;       // processes that outlived the job and had to be ended
+  int left_running = 0;    // processes that outlive a job that succeeded
+  int write_error = 0;     // the errno with which some of its output could not be passed on
   double seconds = 0;
 };
 

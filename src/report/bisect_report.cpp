@@ -73,9 +73,8 @@ std::string plan_as_text(const Plan& plan, const Journal& journal, Style style) 
             "原样运行一次，每个版本各一次，通过后再运行 " + more + " 次以确认；每次最多 " + limit +
                 " 秒"});
   page.say({"side effects", "副作用"},
-           {"each run repeats the job's own, such as overwriting checkpoints; experiment trackers "
-            "are turned off",
-            "每次运行都会重复任务自身的副作用，例如覆盖 checkpoint；实验记录工具会被关闭"});
+           protection_in_words(plan.protection) +
+               Text{" Experiment trackers are turned off.", "实验记录工具会被关闭。"});
   return page.str();
 }
 

@@ -74,7 +74,7 @@ Rerun Experimenter::run(Trial& trial, const Text& words, const std::string& name
     bounds.well_past.push_back({2 * job_.seconds + kSlack, slowed.lines * slowdown});
   }
   announce_(words, bounds.limit);
-  auto result = rerun(job_.command, change, bounds,
+  auto result = rerun(job_.command, change, *job_.protection, bounds,
                       job_.logs.empty() ? "" : job_.logs / (name + ".log"), *reader_);
   ++trial.runs;
   trial.seconds += result.ending.seconds;

@@ -20,30 +20,33 @@ constexpr int kMostNamesakes = 10'000;
 
 }  // namespace
 
-JobLog::JobLog(fs::path path, IfPresent if_present)
-    : path_(std::move(path)), file_(create_file(path_, if_present)) {
+JobLog::JobLog(fs::path path, IfPresent if_present, CommandSecrets secrets)
+    : path_(std::move(path)), secrets_(std::move(secrets)) {
+  file_ = create_file(path_, if_present);
   int error = file_.is_open() ? 0 : errno;
   const auto first = path_;
   for (int number = 2; error == EEXIST && number < kMostNamesakes; ++number) {
     path_.replace_filename(first.stem().string() + "-" + std::to_string(number) +
                            first.extension().string());
-    file_ = create_file(path_, if_present);
+    file_ = create_file(path_, IfPresent::Refuse);
     error = file_.is_open() ? 0 : errno;
   }
   if (error != 0) trouble_ = std::strerror(error);
   std::error_code ignored;
-  plain_file_ = error == 0 && fs::is_regular_file(path_, ignored);
+  plain_file_ = error == 0 && !names_a_stream(path_) && fs::is_regular_file(path_, ignored);
 }
 
 void JobLog::add(int stream, std::string_view bytes) {
   auto& open_line = open_lines_.at(stream - 1);
   auto whole = bytes.find_last_of("\r\n") + 1;
-  if (open_line.size() + bytes.size() - whole > kLongestOpenLine) whole = bytes.size();
-  if (whole > 0) {
-    write(open_line.append(bytes.substr(0, whole)));
-    open_line.clear();
-  }
+  if (whole > 0) write(std::exchange(open_line, {}).append(bytes.substr(0, whole)));
   open_line += bytes.substr(whole);
+  if (open_line.size() <= kLongestOpenLine) return;
+  // Its end waits, since a secret may have begun there.
+  secrets_.hide_in(open_line);
+  const auto ready = open_line.size() - std::min(open_line.size(), kLongestOpenLine / 8);
+  write(open_line.substr(0, ready));
+  open_line.erase(0, ready);
 }
 
 void JobLog::finish(const JobEnding& ending) {
@@ -61,7 +64,8 @@ void JobLog::finish(const JobEnding& ending) {
   file_.close();
 }
 
-void JobLog::write(std::string_view bytes) {
+void JobLog::write(std::string bytes) {
+  secrets_.hide_in(bytes);
   keep_tail(bytes);
   count_progress(bytes);
   if (!trouble_.empty()) return;
@@ -110,6 +114,14 @@ std::vector<Log> JobLog::logs(LogReader& reader) const {
   } catch (const Error&) {
     return {};
   }
+}
+
+bool shows_a_crash(const Incident& incident) {
+  return incident.failure && std::ranges::any_of(incident.facts.by_name(), [](const auto& named) {
+           const auto& [name, values] = named;
+           return name == "failure.type" ||
+                  (name.starts_with("exit.") && values.front().standing == Standing::Failure);
+         });
 }
 
 std::string ending_in_words(const JobEnding& ending) {

@@ -9,6 +9,7 @@
 #include "log/reader.h"
 #include "platform/output_file.h"
 #include "platform/supervisor.h"
+#include "run/command_secrets.h"
 
 namespace cuwhy {
 
@@ -16,8 +17,8 @@ namespace cuwhy {
 // the output stays in memory, so that it can be diagnosed all the same.
 class JobLog {
  public:
-  // With IfPresent::Refuse, a name that is taken gets a number.
-  JobLog(std::filesystem::path path, IfPresent if_present);
+  // A name that is taken gets a number.
+  JobLog(std::filesystem::path path, IfPresent if_present, CommandSecrets secrets);
 
   // Lines of the two streams are kept whole.
   void add(int stream, std::string_view bytes);
@@ -39,12 +40,13 @@ class JobLog {
   [[nodiscard]] std::size_t progress() const { return progress_; }
 
  private:
-  void write(std::string_view bytes);
+  void write(std::string bytes);
   void keep_tail(std::string_view bytes);
   void count_progress(std::string_view bytes);
 
   std::filesystem::path path_;
   Descriptor file_;
+  CommandSecrets secrets_;
   bool plain_file_ = false;
   std::string trouble_;
   std::array<std::string, 2> open_lines_;
@@ -53,6 +55,9 @@ class JobLog {
   std::atomic<std::size_t> progress_ = 0;
   bool saw_traceback_ = false;
 };
+
+// Whether a process died, by a traceback or a signal. A script may go on from that and exit with 0.
+bool shows_a_crash(const Incident& incident);
 
 // "the job was killed by signal 9 (SIGKILL)"
 std::string ending_in_words(const JobEnding& ending);

@@ -143,6 +143,7 @@ Json write_ending(const std::optional<JobEnding>& ending) {
   return {{"status", ending->status},
           {"signal", ending->signal},
           {"interrupted_by", ending->interrupted_by},
+          {"left_running", ending->left_running},
           {"seconds", to_milliseconds(ending->seconds)}};
 }
 std::optional<JobEnding> read_ending(const Json& json) {
@@ -150,6 +151,7 @@ std::optional<JobEnding> read_ending(const Json& json) {
   return JobEnding{.status = json.at("status"),
                    .signal = json.at("signal"),
                    .interrupted_by = json.at("interrupted_by"),
+                   .left_running = json.value("left_running", 0),
                    .seconds = json.at("seconds")};
 }
 
@@ -157,6 +159,7 @@ RunRecord read_record(const Json& json) {
   if (json.at("format") != kFormat) throw Error("a later release of cuwhy wrote it");
   RunRecord record;
   record.report = json.at("report");
+  record.log_identity = {json.value("log_bytes", std::uint64_t{0}), json.value("log_digest", "")};
   for (const auto& word : json.at("command")) record.command.push_back(word);
   record.host = json.at("host");
   record.task = json.at("task");
@@ -181,6 +184,8 @@ RunRecord read_record(const Json& json) {
 std::string record_as_json(const RunRecord& record) {
   const Json json{
       {"format", kFormat},
+      {"log_bytes", record.log_identity.bytes},
+      {"log_digest", record.log_identity.digest},
       {"command", record.command},
       {"host", record.host},
       {"task", record.task},

@@ -52,10 +52,16 @@ struct Trial {
   Facts culprit;                    // the bad value, if the rerun met one
 };
 
+struct LogIdentity {
+  std::uint64_t bytes = 0;
+  std::string digest;  // of its start and its end; empty in a record of release 0.1
+};
+
 struct RunRecord {
   std::string log;     // where it is now; not itself saved
   std::string report;  // the name of the file that --report wrote
-  Strings command;
+  LogIdentity log_identity;
+  Strings command;  // without its secrets
   std::string host;
   std::string task;  // its number, under srun
   std::string started;

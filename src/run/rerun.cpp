@@ -1,5 +1,6 @@
 #include "run/rerun.h"
 
+#include "base/error.h"
 #include "base/scripts.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
@@ -79,32 +80,48 @@ Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
 
 }  // namespace
 
-Rerun rerun(const Strings& command, const Change& change, const RerunBounds& bounds,
-            const fs::path& log_path, LogReader& reader) {
+Rerun rerun(const Strings& command, const Change& change, const Protection& protection,
+            const RerunBounds& bounds, const fs::path& log_path, LogReader& reader) {
   const ScratchFolder scratch;
   // Under this name, the hook's frames in a traceback are not taken for the user's code.
   const auto hooks = scratch.path() / "site-packages";
-  JobLog log(log_path.empty() ? scratch.path() / "rerun.log" : log_path, IfPresent::Refuse);
-  log.add(1, prompt_line(command, change));
+  const CommandSecrets secrets(command);
+  JobLog log(log_path.empty() ? scratch.path() / "rerun.log" : log_path, IfPresent::Refuse,
+             secrets);
+  log.add(1, prompt_line(secrets.command(), change));
+  const auto hooked = hooked_command(command, without_trackers(change, scratch.path()), hooks);
+  auto shared = change.shared;
+  shared.push_back(scratch.path());
+  const ScratchLayer layer(protection, hooks, shared);
   Rerun result;
   bool well_past = false;
   auto milestones = bounds.well_past;
-  result.ending = supervise(
-      {.command = hooked_command(command, without_trackers(change, scratch.path()), hooks),
-       .on_output = [&](int stream, std::string_view bytes) { log.add(stream, bytes); },
-       .on_tick =
-           [&](double seconds, int) {
-             const auto lines = log.progress();
-             for (auto& milestone : milestones) {
-               // One that printed much at the start and then hung is not past anything.
-               if (seconds < milestone.seconds) milestone.lines = std::max(milestone.lines, lines);
-               well_past = well_past || lines > milestone.lines;
-             }
-             return !well_past && seconds < bounds.limit;
-           }});
+  result.ending =
+      supervise({.command = hooked,
+                 .on_output = [&](int stream, std::string_view bytes) { log.add(stream, bytes); },
+                 .on_tick =
+                     [&](double seconds, int) {
+                       const auto lines = log.progress();
+                       for (auto& milestone : milestones) {
+                         // One that printed much at the start and then hung is not past anything.
+                         if (seconds < milestone.seconds)
+                           milestone.lines = std::max(milestone.lines, lines);
+                         well_past = well_past || lines > milestone.lines;
+                       }
+                       return !well_past && seconds < bounds.limit;
+                     },
+                 .before = [&] { layer.enter(); },
+                 .afterwards = [&] { layer.discard(); }});
   log.finish(result.ending);
+  layer.finish();
   result.incident = log.read(reader);
-  result.passed = result.ending.status == 0 || (well_past && !result.incident.failure);
+  const auto& failure = result.incident.failure;
+  result.passed =
+      (result.ending.status == 0 && !shows_a_crash(result.incident)) || (well_past && !failure);
+  if (!result.passed && failure && layer.explains(failure->origin.text)) {
+    throw Error("the overlay that protects your files got in the job's way (" +
+                failure->origin.text + "); CUWHY_OVERLAY=off does without it");
+  }
   result.hooked = fs::exists(hooks / "hooked");
   result.patched = fs::exists(hooks / "patched");
   result.overridden = fs::exists(hooks / "overridden");

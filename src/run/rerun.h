@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/job_log.h"
+#include "run/protection.h"
 
 namespace cuwhy {
 
@@ -9,6 +10,7 @@ struct Change {
   std::map<std::string, std::optional<std::string>> variables;  // no value removes one
   std::string hook;
   Strings wrapper;
+  Paths shared = {};  // folders of cuwhy's own, in which what it writes lasts
 };
 
 // A rerun that has run for this long, printed this many lines and still prints, has passed.
@@ -33,9 +35,9 @@ struct Rerun {
   std::string log;
 };
 
-// Runs the command in the background, with the change made and experiment trackers off.
-// Throws Error if that cannot be set up.
-Rerun rerun(const Strings& command, const Change& change, const RerunBounds& bounds,
-            const std::filesystem::path& log, LogReader& reader);
+// Runs the command in the background, with the change made, the user's files protected and
+// experiment trackers off. Throws Error if that cannot be set up, or is what made the job fail.
+Rerun rerun(const Strings& command, const Change& change, const Protection& protection,
+            const RerunBounds& bounds, const std::filesystem::path& log, LogReader& reader);
 
 }  // namespace cuwhy

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "run/job_log.h"
+#include "run/log_identity.h"
 
 namespace cuwhy {
 namespace {
@@ -52,6 +53,21 @@ const RunRecord* first_to_fail(const Incident& logged, const std::vector<RunReco
   return bears || !logged.failure ? first : nullptr;
 }
 
+// Where another task than the log's failed first, the failure becomes that task's.
+const RunRecord* blame_a_run(Incident& logged, const std::vector<RunRecord>& records) {
+  const RunRecord* record = records.empty() ? nullptr : first_to_fail(logged, records);
+  if (record != nullptr && logged.failure && logged.failure->origin.source != record->log) {
+    for (const char* part : {"rank", "host", "file", "line", "code"}) {
+      logged.facts.forget(std::string("failure.") + part);
+    }
+    const Origin ending{record->log, 0,
+                        record->ending ? ending_in_words(*record->ending) : "the job was killed"};
+    logged.failure->origin = ending;
+    logged.facts.add("exit.killed", {"true", ending, Standing::Failure});
+  }
+  return record;
+}
+
 }  // namespace
 
 std::vector<RunRecord> take_saved_runs(std::vector<Log>& logs, bool may_read) {
@@ -65,8 +81,9 @@ std::vector<RunRecord> take_saved_runs(std::vector<Log>& logs, bool may_read) {
     std::error_code ignored;
     if (may_read && fs::is_regular_file(name + std::string(kRecordSuffix), ignored) &&
         seen.insert(name).second) {
-      records.push_back(load_record(name));
-      reports.insert(records.back().report);
+      auto record = load_record(name);
+      reports.insert(record.report);
+      if (is_about_its_log(record)) records.push_back(std::move(record));
     }
   }
   const bool only_reruns = std::all_of(logs.begin(), logs.end(), is_rerun);
@@ -81,18 +98,15 @@ std::vector<RunRecord> take_saved_runs(std::vector<Log>& logs, bool may_read) {
 
 Answer answer_for(Incident& logged, const std::vector<RunRecord>& records,
                   const Knowledge& knowledge) {
-  const RunRecord* record = records.empty() ? nullptr : first_to_fail(logged, records);
-  if (record == nullptr) return answer_for(logged, knowledge);
-  if (logged.failure && logged.failure->origin.source != record->log) {
-    for (const char* part : {"rank", "host", "file", "line", "code"}) {
-      logged.facts.forget(std::string("failure.") + part);
-    }
-    const Origin ending{record->log, 0,
-                        record->ending ? ending_in_words(*record->ending) : "the job was killed"};
-    logged.failure->origin = ending;
-    logged.facts.add("exit.killed", {"true", ending, Standing::Failure});
-  }
-  return answer_for(logged, *record, knowledge);
+  const RunRecord* record = blame_a_run(logged, records);
+  return record == nullptr ? answer_for(logged, knowledge) : answer_for(logged, *record, knowledge);
+}
+
+Incident informed(Incident logged, const std::vector<RunRecord>& records,
+                  const Knowledge& knowledge) {
+  const RunRecord* record = blame_a_run(logged, records);
+  if (record == nullptr) return logged;
+  return informed(std::move(logged), *record, record->trials.size(), knowledge);
 }
 
 }  // namespace cuwhy

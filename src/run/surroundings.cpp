@@ -55,7 +55,7 @@ bool is_part_of_larger_job() { return !slurm_task().empty() || number_in("WORLD_
 
 fs::path own_copy_of(fs::path file) {
   const auto task = slurm_task();
-  if (task.empty() || file.empty() || file.parent_path() == "/dev") return file;
+  if (task.empty() || file.empty() || names_a_stream(file)) return file;
   return file.replace_filename(file.stem().string() + ".rank" + task + file.extension().string());
 }
 

@@ -143,7 +143,9 @@ Incident informed(Incident logged, const RunRecord& record, std::size_t trials,
   if (!incident.failure && record.ending && record.ending->status != 0) {
     incident.failure = Failure{{"watched", 0, ending_in_words(*record.ending)}};
   }
-  if (record.ending && record.ending->status == 0) {
+  // A script's status is that of its last command, and says nothing of what it left running.
+  if (record.ending && record.ending->status == 0 && record.ending->left_running == 0 &&
+      !shows_a_crash(incident)) {
     incident.facts.add("job.finished", {"true", {"watched", 0, ending_in_words(*record.ending)}});
   }
   // With its cgroup killed as a whole, the job's end was seen by nobody.
@@ -186,6 +188,13 @@ Answer answer_for(const Incident& logged, const RunRecord& record, const Knowled
   }
   for (const auto& trial : record.trials) add_aside(answer, trial, knowledge);
   add_notes(answer, logged, incident.facts);
+  if (record.ending && record.ending->status == 0 && shows_a_crash(logged)) {
+    answer.notes.push_back({{"the job's exit status was 0 all the same; in a shell script, "
+                             "`set -eo pipefail` stops at the command that fails",
+                             "任务的退出码仍然是 0；在 shell 脚本中加上 `set -eo pipefail`，"
+                             "就会在失败的命令处停下"},
+                            std::nullopt});
+  }
   answer.experiments = std::move(rows);
   answer.memory = record.samples;
   return answer;

@@ -82,6 +82,7 @@ class Place:
             **{name: None for name in os.environ if name.startswith(("PIP_", "UV_", "XDG_"))},
             "HOME": folder,
             "TMPDIR": folder,
+            "CUWHY_RERUN_WRITES": self.project,  # the jobs count their runs in a file
             "VIRTUAL_ENV": self.prefix,
             "PATH": f"{self.prefix}/bin:{folder}/bin:/usr/bin:/bin",
             "PIP_CONFIG_FILE": os.devnull,
@@ -421,3 +422,19 @@ def test_a_report_has_the_trials_and_the_failure(place):
     answer, log = (place.project / "r.md").read_text().split("## Log")
     assert "torch 2.5.1" in answer
     assert "RuntimeError: the widget broke at step 7" in log
+
+
+@pytest.mark.parametrize("overlay", [None, "off"])
+def test_trials_change_no_file_and_save_no_secret(place, overlay):
+    place.variables |= {"CUWHY_OVERLAY": overlay, "CUWHY_RERUN_WRITES": None}
+    write(place.project / "last.ckpt", "mine")
+    place.job("open('last.ckpt', 'w').write(V)\nprint(sys.argv)\n" + FAILS_ON_26)
+    result = place.bisect("--releases", "2.5.1", command=("python", "job.py", "--token=Vq7madeUp"))
+    assert trials(result) == [("2.5.1", "works")]
+    assert "Not protected" in " ".join(result.stderr.split())
+    assert ((place.project / "last.ckpt").read_text(), place.runs()) == ("mine", [])
+    logs = Path(result.json["bisect"]["logs"])
+    assert logs.parent.stat().st_mode & 0o077 == 0
+    assert "--token=<secret>" in (logs / "unchanged.log").read_text()
+    for log in logs.iterdir():
+        assert (log.stat().st_mode & 0o077, "Vq7madeUp" in log.read_text()) == (0, False)

@@ -174,7 +174,7 @@ def test_a_rerun_needs_consent(terminal, project, reply, reruns):
     terminal.start("print('ready')\ntime.sleep(0.3)" + UNDECIDED)
     terminal.expect("ready")
     terminal.type("y\n")  # typed ahead, before any question
-    assert "overwriting checkpoints" in terminal.expect("[y/N] ")
+    assert "Not protected" in terminal.expect("[y/N] ")
     terminal.type(reply + "\n")
     assert terminal.finish()[1] == 1
     assert ((project.folder / "runs").stat().st_size > 1) == reruns

@@ -29,6 +29,8 @@ class Project:
         self.root = folder / "root"
         self.group = self.root / "sys/fs/cgroup/job"
         self.variables = BARE | dict.fromkeys(UNSET.split()) | {"CUWHY_MACHINE_ROOT": self.root}
+        # The jobs count their runs in files.
+        self.variables["CUWHY_RERUN_WRITES"] = folder
         write(self.root / "proc/meminfo", "MemTotal: 67108864 kB\nMemAvailable: 60000000 kB\n")
         write(self.root / "proc/self/cgroup", "0::/job\n")
         write(self.group / "memory.stat", "inactive_file 0\nactive_file 0\n")

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any, Callable
 
 import cuwhy_changes
+import cuwhy_writes
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 
@@ -62,6 +63,10 @@ class AfterImport:
         return spec
 
 
+def after_import(name: str, action: Callable[[ModuleType], None]) -> None:
+    sys.meta_path.insert(0, AfterImport(name, action))
+
+
 def change_torch(torch: ModuleType) -> None:
     cuwhy_changes.HOOKS[HOOK](torch, lambda: leave_mark("patched"))
 
@@ -77,8 +82,9 @@ def run_shadowed_sitecustomize() -> None:
 
 
 HOOK = os.environ.get("CUWHY_HOOK", "")
+cuwhy_writes.start(after_import)
 pin_variables()
 if HOOK:
-    sys.meta_path.insert(0, AfterImport("torch", change_torch))
+    after_import("torch", change_torch)
 leave_mark("hooked")
 run_shadowed_sitecustomize()

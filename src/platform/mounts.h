@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace cuwhy {
+
+using Paths = std::vector<std::filesystem::path>;
+
+// Whether `path` is `folder` or lies below it. Both are canonical.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+bool is_within_any(const std::filesystem::path& path, const Paths& folders);
+
+// Where files can be written, in pieces that hold no other mount, since an overlay cannot span one.
+// The kernel's own trees are left out, and so are /dev/shm and /run, where processes meet.
+struct WritableTrees {
+  Paths whole;
+  Paths split;  // a mount lies below each, so its subfolders are listed instead
+};
+WritableTrees writable_trees();
+
+// The sockets that processes have bound to a path.
+Paths bound_sockets();
+
+}  // namespace cuwhy

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "base/strings.h"
+#include "base/text.h"
+#include "platform/output_file.h"
+#include "platform/overlay.h"
+
+// What keeps a rerun from changing the user's files: an overlay where one is allowed, and elsewhere
+// copies of what the job's Python changes, which are put back.
+namespace cuwhy {
+
+struct Protection {
+  OverlayPlan overlay;
+  Paths shared;  // the user lets reruns write there
+};
+
+// Finds out what this machine allows. Forks, so no other thread may be running.
+Protection protection_for(const Strings& command);
+// What is safe and what is not, for the question before a rerun.
+Text protection_in_words(const Protection& protection);
+
+// The protection of one rerun.
+class ScratchLayer {
+ public:
+  // `hooks` is the folder of the rerun's sitecustomize. Writes to `shared` last. Throws Error.
+  ScratchLayer(const Protection& protection, std::filesystem::path hooks, const Paths& shared);
+
+  // In the job's process, before it starts. It does not return if that fails.
+  void enter() const;
+  // Once the job's processes are gone. It may be called again.
+  void discard() const;
+  // Discards it, and throws Error if it could not be entered or a file could not be put back.
+  void finish() const;
+  // Whether this error, as a job words it, is one that an overlay causes.
+  [[nodiscard]] bool explains(std::string_view error) const;
+
+ private:
+  const OverlayPlan* overlay_;
+  std::filesystem::path hooks_;
+  Paths shared_;
+  std::filesystem::path kept_;
+  std::filesystem::path layer_;
+};
+
+}  // namespace cuwhy
