@@ -150,7 +150,11 @@ Text nearest_found(const Findings& findings) {
 }  // namespace
 
 Answer conclusion_of(const Plan& plan, const Findings& findings, const Knowledge& knowledge) {
-  if (findings.outcome == SearchOutcome::Passes) return {};
+  if (findings.outcome == SearchOutcome::Passes) {
+    Answer healthy;
+    healthy.verdict = Verdict::Healthy;
+    return healthy;
+  }
   const auto& tables = knowledge.tables;
   auto incident = findings.failure;
   if (!incident.failure) incident.failure = Failure{{"bisect", 0, "the job failed without a word"}};

@@ -143,9 +143,10 @@ Incident informed(Incident logged, const RunRecord& record, std::size_t trials,
   if (!incident.failure && record.ending && record.ending->status != 0) {
     incident.failure = Failure{{"watched", 0, ending_in_words(*record.ending)}};
   }
-  // A script's status is that of its last command, and says nothing of what it left running.
+  // A script's status is that of its last command, and says nothing of what it left running, or
+  // of one that the OOM killer ended without a word.
   if (record.ending && record.ending->status == 0 && record.ending->left_running == 0 &&
-      !shows_a_crash(incident)) {
+      record.oom_kills.value_or(0) == 0 && !shows_a_crash(incident)) {
     incident.facts.add("job.finished", {"true", {"watched", 0, ending_in_words(*record.ending)}});
   }
   // With its cgroup killed as a whole, the job's end was seen by nobody.

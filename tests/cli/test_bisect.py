@@ -319,7 +319,7 @@ def test_it_states_the_cost_and_does_nothing_without_leave(place):
     place.job(FAILS_ON_26)
     result = place.ask()
     assert (result.status, place.runs()) == (2, [])
-    assert all(words in result.stderr for words in ("GB at most", "checkpoints", "--yes"))
+    assert all(words in result.stderr for words in ("GB at most", "protected", "--yes"))
     for reply, status in ((b"n\n", 2), (b"y\n", 1)):
         assert place.runs() == []
         terminal, its_end = pty.openpty()

@@ -124,7 +124,7 @@ def test_torch_and_safetensors_write_natively(protected):
         from safetensors.torch import save_file
         torch.save(torch.ones(3), "last.ckpt")
         save_file({"w": torch.ones(3)}, "best.ckpt")
-        torch.jit.trace(torch.nn.ReLU(), torch.ones(3)).save("out/deep/a.pt")
+        torch.jit.CompilationUnit("def f(x):\\n  return x\\n").f.save("out/deep/a.pt")
         torch.save(torch.ones(3), f=Path("new.pt"))
         assert torch.load("last.ckpt").sum() == 3
         """)
@@ -177,9 +177,8 @@ def test_after_ctrl_c_or_a_kill(protected, sent):
 def test_a_python_without_audit_events(protected):
     pretend = """
 import cuwhy_keep, cuwhy_writes
-watch = sys.modules["cuwhy_writes"].Watch
 _, store, *shared = cuwhy_keep.read_list("keep")
-cuwhy_writes.watch_by_wrapping(watch(cuwhy_keep.Keeper(store, shared)))
+cuwhy_writes.watch_by_wrapping(cuwhy_writes.Watch(cuwhy_keep.Keeper(store, shared)))
 """
     child = "import os, shutil, subprocess, sys\nfrom pathlib import Path\n" + pretend
     child += PYTHONS_CHANGES.replace('shutil.rmtree("out.old")', 'os.rename("out.old", "older")')

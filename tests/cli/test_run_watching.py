@@ -55,6 +55,12 @@ def test_killed_by_the_oom_killer(project):
     assert project.result.status == -9
 
 
+def test_a_silent_oom_kill_in_a_script_that_goes_on_is_not_healthy(project):
+    project.write(OOM_KILLED)
+    project("run", "--report", "a.json", "--", "sh", "-c", f"{sys.executable} train.py & wait")
+    assert json.loads((project.folder / "a.json").read_text())["verdict"] != "healthy"
+
+
 def test_killed_by_somebody_else(project):
     answer = project.run(KILLED)
     assert first_cause(answer) == ("killed-externally", "likely")
@@ -133,7 +139,8 @@ def test_a_long_silence_is_told(project, saved):
     assert "nothing in its last 30 min" in project("explain", "train.log").stdout
 
 
-def test_a_full_dev_shm(project, saved):
+def test_a_full_dev_shm(project):
+    saved = project.folder / "train.log.cuwhy.json"
     project.run("import os\nos.kill(os.getpid(), 7)")
     sample = json.loads(saved.read_text())["memory"][0]
     edit(saved, memory=[sample | {"shm_total_bytes": 64 << 20, "shm_used_bytes": 64 << 20}])

@@ -47,7 +47,11 @@ class Keeper:
     def keep(self, path: str) -> None:
         """Notes what is at `path`, unless a process of the job has. An error stops the change."""
         thread = _thread.get_ident()
-        if thread in self.busy or not self.wants(path):
+        if thread in self.busy:
+            return
+        if (path + "/").startswith(self.store + "/"):
+            raise OSError(errno.EACCES, "cuwhy keeps copies of your files here", path)
+        if not self.wants(path):
             return
         self.busy.add(thread)
         try:

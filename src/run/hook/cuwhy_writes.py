@@ -11,13 +11,15 @@ from typing import Any, Callable
 from cuwhy_keep import Keeper, locate, read_list
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-# These open their file in C++ or Rust: the function, and the place and name of its path.
+# These open a file in C++ or Rust. Its path is the second argument, which some call `filename`.
 NATIVE_WRITERS = {
-    "torch.serialization": ("save", 1, "f"),
-    "torch.jit._script": ("RecursiveScriptModule.save", 1, "f"),
-    "torch.jit._serialization": ("save", 1, "f"),
-    "torch.export": ("save", 1, "f"),
-    "safetensors": ("serialize_file", 1, "filename"),
+    "torch": (
+        "_C.PyTorchFileWriter.__init__",
+        "_C.ScriptModule.save",
+        "_C.ScriptModule._save_for_mobile",
+        "_C.ScriptFunction.save",
+    ),
+    "safetensors": ("serialize_file",),
 }
 
 
@@ -99,22 +101,27 @@ def watch_by_wrapping(watch: Watch) -> None:
         setattr(os, name, Around(getattr(os, name), functools.partial(announce, event)))
 
 
-def watch_native_writer(watch: Watch, module: Any) -> None:
-    dotted, place, keyword = NATIVE_WRITERS[module.__name__]
-    holder, _, name = dotted.rpartition(".")
-    owner = getattr(module, holder, None) if holder else module
-    function = getattr(owner, name, None)
-    if function is None:
+def watch_native_writer(watch: Watch, dotted: str, owner: Any) -> None:
+    *holders, name = dotted.split(".")
+    for holder in holders:
+        owner = getattr(owner, holder, None)
+    if owner is None or not hasattr(owner, name):
         return
+    function = getattr(owner, name)
 
     @functools.wraps(function)
     def write(*args: Any, **kwargs: Any) -> Any:
-        path = args[place] if place < len(args) else kwargs.get(keyword)
+        path = args[1] if len(args) > 1 else kwargs.get("filename")
         if isinstance(path, (str, bytes, os.PathLike)):
             watch.write(path)
         return function(*args, **kwargs)
 
     setattr(owner, name, write)
+
+
+def watch_native_writers(watch: Watch, writers: "tuple[str, ...]", module: Any) -> None:
+    for dotted in writers:
+        watch_native_writer(watch, dotted, module)
 
 
 def rename_in_overlay(real: Any, src: Any, dst: Any, **folders: Any) -> None:
@@ -149,8 +156,8 @@ def start(after_import: Callable[[str, Callable[[Any], None]], None]) -> None:
     if identity.split() != [str(root.st_dev), str(root.st_ino)]:
         return
     watch = Watch(Keeper(store, shared + covered))
-    for module in NATIVE_WRITERS:
-        after_import(module, functools.partial(watch_native_writer, watch))
+    for module, writers in NATIVE_WRITERS.items():
+        after_import(module, functools.partial(watch_native_writers, watch, writers))
     if sys.version_info < (3, 9):
         watch_by_wrapping(watch)
     else:
