@@ -9,7 +9,7 @@ namespace cuwhy {
 
 Flag report_flag(std::string& path) {
   return {"--report", &path,
-          "Also write the answer to a .json file, a .md file for sharing, or a .html page"};
+          "Also write the answer to a .json file, or for sharing to a .md or .html file"};
 }
 
 ReportFile open_report(const std::string& path, Strings inputs, const Target& target,

@@ -1,9 +1,11 @@
-"""--report: the JSON answer, Markdown without what is private, and a page."""
+"""--report: the JSON answer, and Markdown and a page without what is private."""
 
 import gzip
 import json
+import random
 import re
 import socket
+import string
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
@@ -216,6 +218,7 @@ PRIVATE = [
     ("/scratch/dingo/run /scratch/users/bilby/x", "dingo|bilby"),
     ("/global/homes/n/numbat/x /work/01234/possum/x /data1/echidna/x", "numbat|possum|echidna"),
     ("/vast/lab/galah/anaconda3/envs/x", "galah"),
+    ("/home/chem/wallaby/x.py /gpfs/home/acct-7/potoroo/x.py", "wallaby|potoroo"),
     ("/tmp/torchinductor_kiwi/ab", "kiwi"),
     ("(base) magpie@birch:~/x$ python train.py", "magpie|birch"),
     ("wandb: Currently logged in as: lorikeet (ibis-lab).", "lorikeet|ibis"),
@@ -249,7 +252,16 @@ HARMLESS = [
     "https://download.pytorch.org/whl/cu121 https://github.com/pytorch/pytorch/issues/1",
     "pad_token='<pad>' max_tokens=512 token=args.token key=lambda Unexpected key: fc1.weight",
     "self.net(x@self.weight) threading.local memcpy@GLIBC_2.14 on host side, cuda:0",
-    f"commit {HEX}",
+    f"commit {HEX} sha256={TAIL} GPU-0c0ffee1-aaaa-bbbb-cccc-0123456789ab 0x7ff0000000000000ULL",
+    f"/root/.cache/hub/models--Qwen--Qwen2-7B/snapshots/{HEX}/Meta-Llama-3-8B-Q4_K_M.gguf",
+    "/tmp/x/c5/c5ktq3zj7wd2xv4hbm6ne5rfy3sa2lp7gu4oc6ik5tq3zj7wd2xv.py",
+    "undefined symbol: _ZN3c104cuda9SetDeviceEi _ZN2at4_ops5zeros4callEN3c108ArrayRefINS2_6SymIntEEE",
+    "Wav2Vec2ForCTC Qwen2VLForConditionalGeneration cusolverSpZcsrlsvcholHost",
+    "flash_attn-2.7.2.post1+cu12torch2.5cxx11abiFALSE-cp310-cp310-linux_x86_64.whl",
+    "sm80_xmma_gemm_f16f16_f16f32_f32_tn_n_tilesize128x128x32_stage4",
+    "Unexpected key: layer1.0.conv1_weight num_tokens=1234567890 token_file=run/a1b2c3d4.txt",
+    "the password is wrong; api_key = os.getenv('OPENAI_API_KEY') PWD=/opt/app",
+    "https://github.com/NVIDIA/nccl/blob/master/hooks/pre-commit-20240101",
     "/home/user/detector/train.py /home/user/envs/vision/bin/python",
 ]
 
@@ -257,8 +269,11 @@ HARMLESS = [
 @pytest.mark.parametrize(
     ("line", "private"), PRIVATE, ids=lambda text: text[:20].encode("ascii", "ignore").decode()
 )
-def test_what_is_private_is_removed(markdown, line, private):
-    text = markdown(f"{line}\n" + traceback(f"ValueError: {line}"))
+def test_what_is_private_is_removed(markdown, page, tmp_path, line, private):
+    log = f"{line}\n" + traceback(f"ValueError: {line}")
+    text = markdown(log)
+    page("explain", "--log-only", stdin=log)
+    assert not re.search(private, (tmp_path / "r.html").read_text().split("</style>")[1])
     assert re.search(r"<[a-z]+-1>", text.split("## Log")[1])
     assert not re.search(private, text)
 
@@ -266,6 +281,75 @@ def test_what_is_private_is_removed(markdown, line, private):
 @pytest.mark.parametrize("line", HARMLESS, ids=lambda text: text[:20])
 def test_versions_library_paths_and_code_stay(markdown, line):
     assert f"\n{line}\n" in markdown(f"{line}\n" + traceback("ValueError: x"))
+
+
+# Each hides a value that has no telling shape, at the place of the @.
+SYNTAXES = r"""
+os.environ.setdefault("COMET_API_KEY", "@")
+os.getenv('PG_PASSWORD', '@')
+parser.add_argument("--api-key", type=str, default="@")
+{\"client_secret\": \"@\"}
+password: Optional[str] = '@'
+Settings(api_key=SecretStr('@'))
+  hf_token ........................ @
+│ access_key │ @ │
+| password | @ |
+%env HF_TOKEN @
+setenv SMTP_PASS @
+ENV DB_PASSWORD @
+machine api.example login bob password @
+HTTPBasicAuth("bob", "@")
+REDIS_PWD=@
+数据库密码：@，请保存
+<password>@</password>
+{"name": "API_TOKEN", "value": "@"}
+'secret' => '@'
+Incorrect API key provided: @.
+['train.py', '--wandb_key', '@']
+SECRET_KEY_BASE=@
+X-Auth-Token: @
+Cookie: lang=en; id=@
+mysql -u bob -p@ runs
+https://hooks.slack.com/services/T01/B01/@@
+Max retries exceeded with url: /open-apis/bot/v2/hook/@-@
+https://discord.com/api/webhooks/123456789012345678/@@
+https://api.telegram.org/bot42:@/getMe
+https://conda.example/t/xy-@-@/main
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES, ids=range(len(SYNTAXES)))
+def test_a_secret_is_known_by_its_label_or_its_place(markdown, syntax):
+    text = markdown(syntax.replace("@", "plum7tart") + "\n" + traceback("ValueError: x"))
+    assert "<secret-1>" in text
+    assert "plum" not in text
+    assert "tart" not in text
+
+
+def test_a_secret_on_the_line_below_its_label(markdown):
+    log = "- name: DB_PASSWORD\n  value: plumtart\n"
+    assert "value: <secret-1>" in markdown(log + traceback("ValueError: x"))
+
+
+def test_long_random_strings_need_no_label(markdown):
+    chance = random.Random(1)
+    letters = string.ascii_letters + string.digits
+    alphabets = [letters, letters + "+/", letters + "-_", string.ascii_lowercase + string.digits]
+    secrets = ["".join(chance.choices(alphabet, k=48)) for alphabet in alphabets * 3]
+    text = markdown(traceback("ValueError: " + " ".join(secrets)))
+    assert text.split("## Log")[1].count("<secret-") >= len(secrets)
+    assert not [each for each in secrets if each[:16] in text or each[-16:] in text]
+
+
+def test_a_log_that_just_stops_is_quoted_where_it_does(markdown, page):
+    log = "".join(f"loading shard {i}\n" for i in range(100))
+    text = markdown(log)
+    assert "inconclusive" in text
+    assert "loading shard 92\n" in text.split("## Log")[1]
+    shown = page("explain", stdin=log)
+    assert "inconclusive" in shown.all("header")[0].text
+    assert "Next step" in shown.text
+    assert shown.all("samp")[0].text == shown.all("mark")[0].text == "loading shard 99"
 
 
 def test_a_name_is_learnt_anywhere_in_the_log_and_keeps_its_stand_in(markdown):
@@ -328,7 +412,8 @@ def test_the_page_tells_the_answer(cuwhy, page, language, tag, fix):
     assert fix in [heading.text for heading in shown.all("h2")]
     assert cause["fixes"][0]["commands"][0] in shown.text
     lines = EXAMPLE.read_text().splitlines()
-    assert all(line.text == lines[number - 1] for number, line in shown.log.items())
+    for number, line in shown.log.items():
+        assert re.fullmatch(re.sub(r"<\w+\\-\d+>", ".+", re.escape(line.text)), lines[number - 1])
     marked = {number for number, line in shown.log.items() if line["class"]}
     assert marked >= {evidence["line"] for evidence in cause["evidence"]}
 
@@ -370,11 +455,12 @@ def test_the_grid_holds_4096_ranks(page, tmp_path):
     assert (tmp_path / "r.html").stat().st_size < 200_000
 
 
-def test_the_grid_of_nodes(page, nodes):
+def test_the_grid_of_nodes(page, nodes, tmp_path):
     cells = page("check", nodes).cells
-    assert cells["alder1"] == cells["alder2"] == cells["alder4"] == "quiet"
-    assert cells["alder3"] in ("again", "first")
-    assert cells["alder5"] == "absent"
+    first, second, odd, fourth, silent = cells.values()
+    assert (first, second, fourth, silent) == ("quiet", "quiet", "quiet", "absent")
+    assert odd in ("again", "first")
+    assert "alder" not in (tmp_path / "r.html").read_text()
 
 
 def test_check_and_fix_have_pages(page, project):

@@ -90,48 +90,17 @@ std::vector<Section> sections_of(const Report& report, const Transcript& transcr
   return sections;
 }
 
-void learn_names(const Report& report, const Transcript& transcript, Redactor& redactor) {
-  redactor.learn_this_machine();
-  redactor.learn(report.user, Private::User);
-  auto hosts = report.hosts;
-  hosts.push_back(report.answer->location.host);
-  hosts.insert(hosts.end(), transcript.hosts().begin(), transcript.hosts().end());
-  if (report.nodes != nullptr) {
-    for (const auto& node : report.nodes->nodes) hosts.push_back(node.name);
-  }
-  for (const auto& host : hosts) {
-    // Launchers name a host by its address too.
-    redactor.learn("host=" + host);
-    if (contains(host, "[")) redactor.learn("nodelist=" + host);
-  }
-  // The text shows only the end of a long path, and the start of a long line.
-  for (const auto& mark : marks_of(*report.answer)) {
-    redactor.learn(mark.origin.source + "\n" + mark.origin.text);
-  }
-  for (const auto* findings : {&report.answer->causes, &report.answer->other_faults}) {
-    for (const auto& finding : *findings) {
-      for (const auto& origin : finding.evidence) redactor.learn(origin.source);
-    }
-  }
-}
-
 }  // namespace
 
 std::string report_as_markdown(const Report& report, const Transcript& transcript,
                                Redactor& redactor, const Edition& edition) {
   const auto sections = sections_of(report, transcript, edition);
-  learn_names(report, transcript, redactor);
   for (const auto& section : sections) redactor.learn(section.block);
 
   const auto made_by = "`cuwhy " + report.command + "` (" + edition.program + ")";
-  auto page =
-      Text{"# Report of " + made_by +
-               "\n\n> Names of users and hosts, addresses and tokens were replaced by stand-ins in "
-               "angle brackets. Some may have been missed: **read this before you share it.**\n",
-           "# " + made_by +
-               " 的报告\n\n> 用户名、主机名、地址和令牌已换成尖括号里的代号，但仍可能有遗漏："
-               "**分享之前请先通读一遍。**\n"}
-          .in(edition.language);
+  const auto heading = Text{"Report of " + made_by, made_by + " 的报告"}.in(edition.language);
+  auto page = "# " + heading + "\n\n> " + what_was_replaced().in(edition.language) + " **" +
+              plea_to_read().in(edition.language) + "**\n";
   for (const auto& [title, block, words] : sections) {
     page += "\n## " + title.in(edition.language) + "\n\n";
     page += words.empty() ? fenced(shortened(redactor.redact(only_utf8(block))))

@@ -56,6 +56,14 @@ std::vector<Text> remedies_tried(const Report& report, const Knowledge& knowledg
   return tried;
 }
 
+Text what_was_replaced() {
+  return {"Names of users and hosts, addresses and tokens were replaced by stand-ins in angle "
+          "brackets, in commands too. Some may have been missed:",
+          "用户名、主机名、地址和令牌已换成尖括号里的代号（命令中也一样），但仍可能有遗漏："};
+}
+
+Text plea_to_read() { return {"read this before you share it.", "分享之前请先通读一遍。"}; }
+
 std::string only_utf8(std::string text) {
   static const Regex high_bytes(
       R"(((?:[\xC2-\xDF]|\xE0[\xA0-\xBF]|[\xE1-\xEC\xEE\xEF][\x80-\xBF]|\xED[\x80-\x9F]|)"
@@ -66,6 +74,7 @@ std::string only_utf8(std::string text) {
 std::vector<Mark> marks_of(const Answer& answer) {
   std::vector<Mark> marks;
   if (answer.failure) marks.push_back({answer.failure->origin, Mark::Kind::Failure});
+  if (answer.ending) marks.push_back({*answer.ending, Mark::Kind::Ending});
   for (const auto& cause : answer.causes) {
     for (const auto& origin : cause.evidence) marks.push_back({origin, Mark::Kind::Evidence});
     if (answer.verdict == Verdict::Diagnosed) break;

@@ -35,6 +35,9 @@ std::vector<Detail> environment_of(const Report& report);
 std::vector<Text> remedies_tried(const Report& report, const Knowledge& knowledge);
 // The lines that the answer quotes, the most telling first.
 std::vector<Mark> marks_of(const Answer& answer);
+// What every shareable form says of itself.
+Text what_was_replaced();
+Text plea_to_read();
 // Without the bytes that are no UTF-8, as in a file's name.
 std::string only_utf8(std::string text);
 

@@ -4,6 +4,7 @@
 #include "platform/output_file.h"
 #include "report/files/markdown.h"
 #include "report/html/html_report.h"
+#include "report/nodes_answer.h"
 
 namespace cuwhy {
 namespace {
@@ -24,6 +25,31 @@ bool lies_in(const fs::path& file, const fs::path& folder) {
   std::error_code ignored;
   const auto way = fs::relative(file, folder, ignored);
   return !way.empty() && *way.begin() != "..";
+}
+
+void learn_names(const Report& report, const Transcript& transcript, Redactor& redactor) {
+  redactor.learn_this_machine();
+  redactor.learn(report.user, Private::User);
+  auto hosts = report.hosts;
+  hosts.push_back(report.answer->location.host);
+  hosts.insert(hosts.end(), transcript.hosts().begin(), transcript.hosts().end());
+  if (report.nodes != nullptr) {
+    for (const auto& node : report.nodes->nodes) hosts.push_back(node.name);
+  }
+  for (const auto& host : hosts) {
+    // Launchers name a host by its address too.
+    redactor.learn("host=" + host);
+    if (contains(host, "[")) redactor.learn("nodelist=" + host);
+  }
+  // The text shows only the end of a long path, and the start of a long line.
+  for (const auto& mark : marks_of(*report.answer)) {
+    redactor.learn(mark.origin.source + "\n" + mark.origin.text);
+  }
+  for (const auto* findings : {&report.answer->causes, &report.answer->other_faults}) {
+    for (const auto& finding : *findings) {
+      for (const auto& origin : finding.evidence) redactor.learn(origin.source);
+    }
+  }
 }
 
 }  // namespace
@@ -55,7 +81,7 @@ void ReportFile::spare(const Strings& inputs) const {
 void ReportFile::listen_to(LogReader& reader) {
   if (!wanted() || extension_ == ".json") return;
   reader.tell([this](const Log& log, Lines lines) {
-    if (extension_ == ".md" && bytes_learnt_ < kMostBytesLearnt) {
+    if (bytes_learnt_ < kMostBytesLearnt) {
       redactor_.learn(fs::absolute(log.name).string());
       for (const auto& line : lines) {
         redactor_.learn(line.text);
@@ -69,10 +95,13 @@ void ReportFile::listen_to(LogReader& reader) {
 void ReportFile::write(const Report& report) {
   if (extension_ == ".json") {
     replace_file(path_, report.json);
-  } else if (extension_ == ".md") {
+    return;
+  }
+  learn_names(report, transcript_, redactor_);
+  if (extension_ == ".md") {
     replace_file(path_, report_as_markdown(report, transcript_, redactor_, edition_));
   } else {
-    replace_file(path_, only_utf8(report_as_html(report, transcript_, edition_)));
+    replace_file(path_, only_utf8(report_as_html(report, transcript_, redactor_, edition_)));
   }
 }
 

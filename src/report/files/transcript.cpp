@@ -177,6 +177,10 @@ std::vector<ShownLog> Transcript::show(const std::vector<Mark>& marks, Extent ex
   Strings names;
   std::map<std::string, Places> chosen;
   std::size_t total = 0;
+  const auto choose_end_of = [&](const std::string& name) {
+    const auto size = logs_.at(name).lines.size();
+    for (auto i = size - std::min({size, kEnd, extent.message}); i < size; ++i) chosen[name][i];
+  };
   for (const auto& [origin, kind] : marks) {
     const auto log = logs_.find(origin.source);
     const auto at = log == logs_.end() ? std::nullopt : find_line(log->second, origin);
@@ -184,14 +188,14 @@ std::vector<ShownLog> Transcript::show(const std::vector<Mark>& marks, Extent ex
     if (!has(names, origin.source)) names.push_back(origin.source);
     auto& places = chosen[origin.source];
     if (!places[*at]) places[*at] = kind;
+    if (kind == Mark::Kind::Ending) choose_end_of(origin.source);
     const auto context = around(log->second, *at, extent);
     if (total + context.size() > extent.total) continue;
     for (const auto place : context) total += places.try_emplace(place).second ? 1 : 0;
   }
   if (names.empty() && !first_.empty()) {
     names.push_back(first_);
-    const auto size = logs_.at(first_).lines.size();
-    for (auto i = size - std::min({size, kEnd, extent.message}); i < size; ++i) chosen[first_][i];
+    choose_end_of(first_);
   }
 
   std::vector<ShownLog> shown;

@@ -10,7 +10,7 @@ namespace cuwhy {
 
 // A line that the answer quotes.
 struct Mark {
-  enum class Kind { Failure, Evidence, Remark };
+  enum class Kind { Failure, Evidence, Remark, Ending };
   Origin origin;
   Kind kind = Kind::Evidence;
 };
@@ -42,7 +42,8 @@ class Transcript {
  public:
   void keep(const Log& log, Lines lines);
 
-  // The marks in their places, the first ones foremost. With none, the end of the first log.
+  // The marks in their places, the first ones foremost. With none, the end of the first log;
+  // an ending comes with the end of its own.
   [[nodiscard]] std::vector<ShownLog> show(const std::vector<Mark>& marks, Extent extent) const;
 
   // Those that printed anything, or have a file.

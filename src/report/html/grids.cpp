@@ -61,7 +61,8 @@ void write_key(Markup& page, const std::vector<Cell>& cells, std::span<const Kin
     }
     if (example == nullptr) continue;
     page << "<dt><i class=\"" << kinds[kind].style << "\"></i>" << kinds[kind].name << " ("
-         << names.size() << ")</dt><dd>" << clip(list(names), kLongestList);
+         << names.size() << ")</dt><dd>";
+    page.clipped(list(names), kLongestList);
     if (!example->remark.empty()) {
       page << "<samp>" << (names.size() > 1 ? example->name + ": " : "") << example->remark
            << "</samp>";

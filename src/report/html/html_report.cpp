@@ -19,12 +19,12 @@ std::span<const Item> first_of(const std::vector<Item>& items) {
 
 class HtmlReport {
  public:
-  HtmlReport(const Report& report, const Transcript& transcript, const Edition& edition)
+  HtmlReport(const Report& report, const Transcript& transcript, const Edition& edition, Markup::Filter filter)
       : report_(&report),
         answer_(report.answer),
         edition_(&edition),
         listing_(transcript, marks_of(*answer_)),
-        page_(edition.language) {
+        page_(edition.language, std::move(filter)) {
     if (of_a_job()) ranks_ = rank_results(*report.logs, transcript, answer_->location.rank);
   }
 
@@ -32,6 +32,7 @@ class HtmlReport {
     write_head();
     write_header();
     if (of_a_job()) write_failure();
+    if (!of_a_job()) write_next_step();
     if (report_->nodes != nullptr) write_nodes(page_, *report_->nodes);
     if (!of_a_job()) write_faults({"Faults", "问题"}, answer_->causes);
     write_exclude();
@@ -47,9 +48,8 @@ class HtmlReport {
     write_rows({"Job", "任务"}, report_->job);
     write_rows({"Environment", "环境"}, environment_of(*report_));
     page_ << "<footer>" << edition_->program
-          << Text{". Nothing private was removed from this page; `--report x.md` is for sharing.",
-                  "。本页没有去除任何隐私信息；要分享请用 `--report x.md`。"}
-          << "</footer>\n</body>\n</html>\n";
+          << Text{". ", "。"} << what_was_replaced() << " <strong>" << plea_to_read()
+          << "</strong></footer>\n</body>\n</html>\n";
     return page_.str();
   }
 
@@ -104,7 +104,7 @@ class HtmlReport {
     if (!at.file.empty()) {
       page_ << "<dt>" << Text{"your code", "你的代码"} << "</dt><dd><samp>" << at.file
             << (at.line.empty() ? "" : ":" + at.line) << "</samp>";
-      if (!at.code.empty()) page_ << " <code>" << clip(at.code, 200) << "</code>";
+      if (!at.code.empty()) (page_ << " <code>").clipped(at.code, 200) << "</code>";
       page_ << "</dd>\n";
     }
     if (!at.rank.empty() || !at.host.empty())
@@ -147,22 +147,27 @@ class HtmlReport {
     page_ << "</ol>\n";
   }
 
+  void write_next_step() {
+    if (!answer_->next_step) return;
+    page_.heading({"Next step", "下一步"});
+    page_ << "<p>" << answer_->next_step->text << "</p>\n";
+    page_.block(answer_->next_step->commands);
+  }
+
   void write_failure() {
     const auto& causes = answer_->causes;
     const bool settled = answer_->verdict == Verdict::Diagnosed;
     auto details = settled ? causes.front().details : std::vector<Detail>{};
     if (const auto retry = retry_in_words(*answer_); !retry.empty())
       details.push_back({{"retry", "重试"}, retry});
-    write_proof(proof_of(*answer_), answer_->location, std::move(details));
+    auto proof = proof_of(*answer_);
+    if (answer_->ending) proof.push_back(*answer_->ending);
+    write_proof(proof, answer_->location, std::move(details));
     if (settled && shows_fixes() && !causes.front().fixes.empty()) {
       page_.heading({"Fix", "修复"});
       write_fixes(causes.front());
     }
-    if (answer_->next_step) {
-      page_.heading({"Next step", "下一步"});
-      page_ << "<p>" << answer_->next_step->text << "</p>\n";
-      page_.block(answer_->next_step->commands);
-    }
+    write_next_step();
     if (!settled)
       write_suspects({"Possible causes, the likeliest first", "可能的原因（按可能性从高到低）"},
                      causes, true);
@@ -273,8 +278,14 @@ class HtmlReport {
 }  // namespace
 
 std::string report_as_html(const Report& report, const Transcript& transcript,
-                           const Edition& edition) {
-  return HtmlReport(report, transcript, edition).write();
+                           Redactor& redactor, const Edition& edition) {
+  // A name may give itself away only at the foot of the page, so it is written twice.
+  HtmlReport(report, transcript, edition, [&](const std::string& text) {
+    redactor.learn(text);
+    return text;
+  }).write();
+  const auto redact = [&](const std::string& text) { return redactor.redact(text); };
+  return HtmlReport(report, transcript, edition, redact).write();
 }
 
 }  // namespace cuwhy

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "report/files/report.h"
+#include "report/privacy/redactor.h"
 
 namespace cuwhy {
 
-// One page that needs no other file, no network and no script.
+// One page that needs no other file, no network and no script. What is private is removed.
 std::string report_as_html(const Report& report, const Transcript& transcript,
-                           const Edition& edition);
+                           Redactor& redactor, const Edition& edition);
 
 }  // namespace cuwhy

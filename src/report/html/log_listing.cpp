@@ -10,8 +10,8 @@ constexpr Extent kExtent{
 constexpr std::size_t kLongestLine = 1000;
 constexpr std::size_t kLongestQuote = 240;
 
-std::string anchor(std::size_t log, std::size_t line) {
-  return "log" + std::to_string(log + 1) + "-" + std::to_string(line);
+void write_anchor(Markup& page, std::size_t log, std::size_t line) {
+  page << "log" << log + 1 << "-" << line;
 }
 
 }  // namespace
@@ -31,26 +31,32 @@ void LogListing::quote(Markup& page, const Origin& origin) const {
   while (listed && place.size() > 24 && contains(place, "/")) place.erase(0, place.find('/') + 1);
   if (origin.line > 0) place += ":" + std::to_string(origin.line);
   page << "<dt>";
-  if (listed) page << "<a href=\"#" << anchor(log - logs_.begin(), origin.line) << "\">";
-  page << place << (listed ? "</a>" : "") << "</dt><dd><samp>" << clip(origin.text, kLongestQuote)
-       << "</samp></dd>\n";
+  if (listed) {
+    write_anchor(page << "<a href=\"#", log - logs_.begin(), origin.line);
+    page << "\">";
+  }
+  page << place << (listed ? "</a>" : "") << "</dt><dd><samp>";
+  page.clipped(origin.text, kLongestQuote) << "</samp></dd>\n";
 }
 
 // Where the telling part lies beyond the cut, the answer's own quote of it follows.
-std::string LogListing::shortened(const std::string& log, const ShownLine& line) const {
-  auto text = clip(line.text, kLongestLine);
-  if (line.text.size() <= kLongestLine || !line.mark) return text;
-  for (const auto& [origin, kind] : marks_) {
-    if (origin.source == log && origin.line == line.number && origin.text.starts_with("..."))
-      return clip(line.text, kLongestQuote) + " " + origin.text;
+void LogListing::write_text(Markup& page, const std::string& log, const ShownLine& line) const {
+  const auto quoted = std::find_if(marks_.begin(), marks_.end(), [&](const Mark& mark) {
+    const auto& origin = mark.origin;
+    return origin.source == log && origin.line == line.number && origin.text.starts_with("...");
+  });
+  if (line.text.size() > kLongestLine && line.mark && quoted != marks_.end()) {
+    page.clipped(line.text, kLongestQuote) << " " << quoted->origin.text;
+  } else {
+    page.clipped(line.text, kLongestLine);
   }
-  return text;
 }
 
 void LogListing::write(Markup& page) const {
-  constexpr std::array<const char*, 3> kStyles{"failure", "evidence", "remark"};
+  constexpr std::array kStyles{"failure", "evidence", "remark", "evidence"};
   if (logs_.empty()) return;
-  page.heading(marks_.empty() ? Text{"The end of the log", "日志末尾"}
+  const bool calm = marks_.empty() || marks_.front().kind == Mark::Kind::Ending;
+  page.heading(calm ? Text{"The end of the log", "日志末尾"}
                               : Text{"In the log", "日志"});
   for (std::size_t i = 0; i < logs_.size(); ++i) {
     const auto& [name, lines] = logs_[i];
@@ -62,10 +68,12 @@ void LogListing::write(Markup& page) const {
       page << "<div data-line=\"" << line.number << "\"";
       if (line.mark)
         page << " class=\"" << kStyles.at(static_cast<std::size_t>(*line.mark)) << "\"";
-      if (line.mark && anchored.insert(line.number).second)
-        page << " id=\"" << anchor(i, line.number) << "\"";
-      page << (line.mark ? "><span><mark>" : "><span>") << shortened(name, line)
-           << (line.mark ? "</mark>" : "") << "</span></div>\n";
+      if (line.mark && anchored.insert(line.number).second) {
+        write_anchor(page << " id=\"", i, line.number);
+        page << "\"";
+      }
+      write_text(page << (line.mark ? "><span><mark>" : "><span>"), name, line);
+      page << (line.mark ? "</mark>" : "") << "</span></div>\n";
     }
     page << "</div></figure>\n";
   }

@@ -15,7 +15,7 @@ class LogListing {
   void quote(Markup& page, const Origin& origin) const;
 
  private:
-  [[nodiscard]] std::string shortened(const std::string& log, const ShownLine& line) const;
+  void write_text(Markup& page, const std::string& log, const ShownLine& line) const;
 
   std::vector<Mark> marks_;
   std::vector<ShownLog> logs_;

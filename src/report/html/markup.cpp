@@ -7,7 +7,7 @@ Markup& Markup::operator<<(const char* literal) {
   return *this;
 }
 
-Markup& Markup::operator<<(const std::string& text) {
+void Markup::escape(std::string_view text) {
   for (const char c : printable(text)) {
     if (contains("<>&\"'", {&c, 1})) {
       page_ += "&#" + std::to_string(c) + ";";
@@ -15,16 +15,28 @@ Markup& Markup::operator<<(const std::string& text) {
       page_ += c;
     }
   }
+}
+
+Markup& Markup::operator<<(const std::string& text) {
+  escape(filter_(text));
   return *this;
 }
 
-Markup& Markup::operator<<(std::size_t number) { return *this << std::to_string(number); }
+Markup& Markup::clipped(const std::string& text, std::size_t limit) {
+  escape(clip(filter_(text), limit));
+  return *this;
+}
+
+Markup& Markup::operator<<(std::size_t number) { return *this << std::to_string(number).c_str(); }
 
 Markup& Markup::operator<<(const Text& words) {
-  const auto parts = split(plain(words), '`');
-  if (parts.size() % 2 == 0) return *this << plain(words);
+  const auto text = filter_(plain(words));
+  auto parts = split(text, '`');
+  if (parts.size() % 2 == 0) parts = {text};
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    *this << (i % 2 == 1 ? "<code>" : "") << parts[i] << (i % 2 == 1 ? "</code>" : "");
+    *this << (i % 2 == 1 ? "<code>" : "");
+    escape(parts[i]);
+    *this << (i % 2 == 1 ? "</code>" : "");
   }
   return *this;
 }

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <functional>
+
 #include "base/strings.h"
 #include "base/text.h"
 
 namespace cuwhy {
 
-// A page being written. Only a string literal is taken as markup: all else is escaped.
+// A page being written. Only a string literal is taken as markup: all else passes
+// through the filter, and is then escaped.
 class Markup {
  public:
-  explicit Markup(Language language) : language_(language) {}
+  using Filter = std::function<std::string(const std::string&)>;
+
+  Markup(Language language, Filter filter) : language_(language), filter_(std::move(filter)) {}
 
   Markup& operator<<(const char* literal);
   Markup& operator<<(const std::string& text);
@@ -17,6 +22,8 @@ class Markup {
   Markup& operator<<(const Text& words);
 
   [[nodiscard]] const std::string& plain(const Text& words) const { return words.in(language_); }
+  // Cut only after the filter, which would not know half of a token for one.
+  Markup& clipped(const std::string& text, std::size_t limit);
   void heading(const Text& title);
   // Two columns.
   void rows(const std::vector<Detail>& rows);
@@ -25,7 +32,10 @@ class Markup {
   [[nodiscard]] const std::string& str() const { return page_; }
 
  private:
+  void escape(std::string_view text);
+
   Language language_;
+  Filter filter_;
   std::string page_;
 };
 

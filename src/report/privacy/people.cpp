@@ -24,11 +24,25 @@ Parts folders_of(std::string_view path) {
 }
 
 // Clusters sort their users into folders, as in /global/homes/a/alice or /work/01234/alice.
-void take_owner(const Parts& parts, std::size_t root, Private kind, Mentions& found) {
+// Returns the place of the owner's name.
+std::size_t take_owner(const Parts& parts, std::size_t root, Private kind, Mentions& found) {
   static const Regex sorting(R"((?i)^(?:[a-z]|\d+|(?:home|user|scratch|project|group)s?\d*)$)");
   auto at = root + 1;
   while (at < parts.size() && sorting.found_in(parts[at])) ++at;
   if (at < parts.size() && !is_generic(parts[at])) found.push_back({parts[at], kind});
+  return at;
+}
+
+// Homes may be sorted by group, and nothing tells /home/GROUP/USER from /home/USER/PROJECT.
+void take_member(const Parts& parts, std::size_t owner, Mentions& found) {
+  static const Regex group(
+      R"((?i)^(?:stu|students?|(?:under|post)?grads?|phd|faculty|teachers?|guests?)\d*$|)"
+      R"(^(?:acct|grp|pi)[_-]|lab$|group|team|dept)");
+  static const Regex usual(R"(^(?:proj|repos?|Desktop|Documents|Downloads|AppData)$)");
+  if (owner + 1 >= parts.size()) return;
+  const auto name = parts[owner + 1];
+  if (is_generic(name) || usual.found_in(name)) return;
+  found.push_back({name, group.found_in(parts[owner]) ? Private::User : Private::Folder});
 }
 
 void find_in_path(std::string_view path, bool absolute, Mentions& found) {
@@ -42,7 +56,8 @@ void find_in_path(std::string_view path, bool absolute, Mentions& found) {
     if (parts[i] == "home" && i + 1 < parts.size() && parts[i + 1] == "user") {
       ++i;  // an account called user, and no folder of users
     } else if (homes.found_in(parts[i])) {
-      take_owner(parts, i, Private::User, found);
+      const auto owner = take_owner(parts, i, Private::User, found);
+      if (contains(parts[i], "home")) take_member(parts, owner, found);
     } else if (absolute && disks.found_in(parts[0]) && i < 2 &&
                (i == 0 || parts[0] == "mnt" || disks.found_in(parts[i]))) {
       take_owner(parts, i, Private::Folder, found);

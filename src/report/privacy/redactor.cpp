@@ -79,9 +79,23 @@ void Redactor::learn(std::string_view name, Private kind) {
   }
 }
 
+// YAML, and code that a formatter has wrapped, put a value on the line below its label.
+void Redactor::learn_continued(std::string_view line) {
+  static const Regex value(
+      R"(^\s+(?:["']?value["']?: .*|["'][^\s"']+["'][,)]*|[^\s:(]*\d[^\s:(]*)\s*$)");
+  if (value.found_in(line)) {
+    const auto joined = last_line_end_ + " " + std::string(trim(line));
+    Mentions found;
+    find_secrets(joined, found);
+    for (const auto& mention : found) learn(mention.text, mention.kind);
+  }
+  last_line_end_ = before(line, line.substr(line.size()));
+}
+
 void Redactor::learn(std::string_view text) {
   for (const auto& line : split(text, '\n')) {
     for (const auto& mention : mentions_in(line)) learn(mention.text, mention.kind);
+    learn_continued(line);
   }
 }
 

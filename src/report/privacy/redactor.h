@@ -20,6 +20,7 @@ class Redactor {
   std::string redact(std::string_view text);
 
  private:
+  void learn_continued(std::string_view line);
   void find_known(std::string_view line, Mentions& found) const;
   [[nodiscard]] std::optional<Mention> known_at(std::string_view line, std::size_t at) const;
   [[nodiscard]] std::optional<Mention> kin_at(std::string_view rest) const;
@@ -30,6 +31,7 @@ class Redactor {
   std::set<std::string> host_stems_;               // "gpu-" for gpu-017
   std::map<std::string, std::string> full_names_;  // of hosts, by their first label
   std::map<Private, std::map<std::string, std::size_t>> numbers_;
+  std::string last_line_end_;  // of what was learnt from
 };
 
 }  // namespace cuwhy
