@@ -37,7 +37,7 @@ bool state_says_more(const Incident& incident, const Job& job, const Knowledge& 
   add_named_facts(facts, knowledge.tables);
   const auto causes = rank_causes(facts, knowledge).candidates;
   if (causes.empty()) return true;
-  return has(Strings{"OUT_OF_MEMORY", "NODE_FAIL", "PREEMPTED"}, job.state) &&
+  return has(Strings{"OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED"}, job.state) &&
          causes.front().confidence != Confidence::Proven;
 }
 
@@ -71,6 +71,7 @@ void add_job_facts(Incident& incident, const Job& job, LogReader& reader,
     }
     if (!incident.failure) incident.failure = Failure{origin};
   }
+  if (job.finished()) facts.add("job.finished", {"true", origin});
   facts.add("slurm", {"true", origin});
   for (const auto& [name, value] : {std::pair{"slurm.job", job.id},
                                     {"slurm.state", job.state},
@@ -79,7 +80,7 @@ void add_job_facts(Incident& incident, const Job& job, LogReader& reader,
                                     {"slurm.nodes", job.nodes}}) {
     if (!value.empty()) facts.add(name, {value, origin});
   }
-  if (job.state == "NODE_FAIL" && !facts.known("killed.node_failed.host")) {
+  if (has(Strings{"NODE_FAIL", "BOOT_FAIL"}, job.state) && !facts.known("killed.node_failed.host")) {
     const auto failed = node_list(failed_nodes(job));
     if (!failed.empty()) facts.add("killed.node_failed.host", {failed, origin});
   }

@@ -119,12 +119,12 @@ Strings oldest_first(const Files& found) {
 void do_without_log(Job& job) {
   const auto& folder = job.folder;
   const auto command = "`cuwhy explain --job " + job.id + " FILE`";
-  if (job.ended_badly()) {
+  if (job.is_over()) {
     job.notes.push_back({"no log of this job was found in " + folder + "; name it with " + command,
                          "在 " + folder + " 中没有找到本作业的日志；可以用 " + command + " 指定"});
     return;
   }
-  if (job.state == "PENDING") throw Error("job " + job.id + " has not started");
+  if (job.waits() && job.restarts == 0) throw Error("job " + job.id + " has not started");
   throw Error((job.state.empty() ? "Slurm does not know job " + job.id
                                  : "job " + job.id + " is " + job.state) +
               ", and no log of it was found in " + folder + "; name one with " + command);
@@ -143,7 +143,7 @@ Strings find_logs(Job& job) {
   const auto of_tasks = files_matching("cuwhy-logs/slurm-%J/rank%t.log", job);
   auto paths = oldest_first({of_tasks.begin(), of_tasks.end()});
   for (auto& path : oldest_first(found)) paths.push_back(std::move(path));
-  if (paths.empty() && (found.empty() || !job.ended_badly())) {
+  if (paths.empty() && (found.empty() || !job.is_over())) {
     if (!found.empty())
       throw Error("job " + job.id + " has written nothing to " + found.begin()->string());
     do_without_log(job);

@@ -50,6 +50,7 @@ Job common_part(const Record& record, const char* source) {
   Job job;
   job.source = source;
   job.name = record["JobName"];
+  job.sluid = record["SLUID"];
   job.exit_code = record["ExitCode"];
   job.nodes = record["NodeList"];
   job.resources = record["AllocTRES"];
@@ -75,6 +76,7 @@ Job live_job(const Record& record) {
   if (job.resources.empty()) job.resources = record["TRES"];
   job.excluded = record["ExcNodeList"];
   job.script = record["Command"];
+  job.restarts = std::strtoul(record["Restarts"].c_str(), nullptr, 10);
   job.start = record.time("StartTime");
   if (job.is_over()) job.end = record.time("EndTime");
   return job;
@@ -114,7 +116,7 @@ Strings accounting_fields() {
   const auto known = " " + replace_all(ask_slurm({"sacct", "--helpformat"}).output, "\n", " ");
   auto fields = split(
       "JobID JobIDRaw JobName User State ExitCode Elapsed Timelimit AllocTRES MaxRSS NodeList "
-      "FailedNode Start End WorkDir StdOut StdErr SubmitLine",
+      "FailedNode Start End WorkDir StdOut StdErr SLUID SubmitLine",
       ' ');
   std::erase_if(fields, [&](const auto& field) { return !contains(known, " " + field + " "); });
   return fields;
@@ -141,7 +143,7 @@ std::vector<Job> jobs_from_sacct(const std::string& id, const std::string& step)
   const auto fields = find_program("sacct") ? accounting_fields() : Strings{};
   if (fields.empty()) return {};
   const auto run =
-      ask_slurm({"sacct", "--jobs=" + id, "--noheader", "--parsable2", "--units=M",
+      ask_slurm({"sacct", "--jobs=" + id, "--duplicates", "--noheader", "--parsable2", "--units=M",
                  std::string("--delimiter=") + kSeparator, "--format=" + join(fields, ",")});
   std::vector<Job> jobs;
   for (const auto& line : split(run.output, '\n')) {

@@ -68,6 +68,11 @@ std::string expression_for(char letter, const Job& job) {
       return in_array ? "0*" + escaped(job.id.substr(0, split_at)) : own;
     case 'a':
       return in_array ? "0*" + escaped(job.id.substr(split_at + 1)) : R"(\d+)";
+    // A release that does not know these two leaves them in the name.
+    case 'r':
+      return "(?:%\\d*r|0*" + std::to_string(std::max(job.restarts, job.earlier_runs.size())) + ")";
+    case 'S':
+      return "(?:%\\d*S|" + (job.sluid.empty() ? "s[0-9A-Z]{13}" : escaped(job.sluid)) + ")";
     case 's':
       return step;
     case 'x':
@@ -85,7 +90,7 @@ std::string expression_for(char letter, const Job& job) {
 
 // Zeros may pad a number, as in %4j.
 Regex expression_for(std::string_view name, const Job& job) {
-  static const Regex symbol(R"(%\d*([AabJjNnstux%]))");
+  static const Regex symbol(R"(%\d*([AabJjNnrSstux%]))");
   std::string expression = "^";
   for (auto found = symbol.search(name); found; found = symbol.search(name)) {
     const auto at = offset_in(name, (*found)[0]);
@@ -111,7 +116,7 @@ Strings output_patterns(const Job& job) {
     Streams step;
     read_options(step, line);
     // Without the job's id in it, the option may be the program's own, or the file another job's.
-    static const Regex names_job(R"(%\d*[jJA])");
+    static const Regex names_job(R"(%\d*[jJAS])");
     for (const auto& pattern : {step.output, step.error}) {
       if (names_job.found_in(pattern) && !has(patterns, pattern)) patterns.push_back(pattern);
     }

@@ -190,6 +190,17 @@ def test_a_job_that_slurm_calls_failed_is_not_healthy(ask, finished):
     assert (result.status, result.json["verdict"]) == (1, "unrecognised")
 
 
+def test_only_a_job_that_has_completed_is_healthy(ask, slurm, finished, tmp_path):
+    answer = ask("explain", "--json", "--job", finished("echo epoch 1")).json
+    assert (answer["verdict"], answer["ending"]["source"]) == ("healthy", "Slurm")
+    job = slurm.submit(tmp_path, "echo epoch 1; exec sleep 600", "--output=running")
+    wait_until(lambda: (tmp_path / "running").exists() and (tmp_path / "running").stat().st_size)
+    result = ask("explain", "--json", "--job", job)
+    slurm("scancel", job)
+    slurm.wait_for(job)
+    assert (result.status, result.json["verdict"]) == (0, "inconclusive")
+
+
 def test_the_signal_that_ended_a_silent_job_is_evidence(ask, finished):
     result = ask("explain", "--json", "--job", finished("echo epoch 1; kill -9 $$"))
     assert (result.json["verdict"], result.ids[0]) == ("undecided", "host-oom")
@@ -272,6 +283,21 @@ def test_a_node_that_goes_down_under_a_job_is_excluded(ask, slurm, tmp_path):
         slurm("scontrol", "update", "NodeName=n2", "State=RESUME")
     assert (result.ids[0], result.json["job"]["state"]) == ("killed-externally", "NODE_FAIL")
     assert result.json["exclude"] == "--exclude=n2"
+
+
+def test_a_requeue_does_not_hide_the_node_that_failed(ask, slurm, tmp_path):
+    job = slurm.submit(tmp_path, "echo epoch 1; exec sleep 600", "--nodelist=n3", "-p", "extra")
+    wait_until(lambda: any(log.stat().st_size for log in tmp_path.glob("*.out")))
+    slurm("scontrol", "update", "NodeName=n3", "State=DOWN", "Reason=power")
+    try:
+        slurm.wait_for(job, "PENDING")
+        wait_until(lambda: "NODE_FAIL" in slurm("sacct", "-nXD", "--jobs", job, "--format=State"))
+        answer = ask("explain", "--json", "--job", job).json
+    finally:
+        slurm("scancel", job)
+        slurm("scontrol", "update", "NodeName=n3", "State=RESUME")
+    assert (answer["job"]["state"], answer["exclude"]) == ("NODE_FAIL", "--exclude=n3")
+    assert any("now PENDING" in note["text"] for note in answer["notes"])
 
 
 def test_a_job_that_reached_its_time_limit(ask, slurm, overdue_job):
