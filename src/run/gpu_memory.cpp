@@ -1,6 +1,7 @@
 #include "run/gpu_memory.h"
 
 #include "base/error.h"
+#include "inspect/machine/findings.h"
 #include "inspect/machine/probe.h"
 #include "platform/host.h"
 
@@ -31,14 +32,34 @@ MachineGpu ask_gpu(Probe& probe, unsigned index) {
   gpu.index = index;
   nvml::Device device = nullptr;
   nvml::Memory memory{};
-  if (!probe(nvml::kDevice, index, &device) || !probe(nvml::kMemory, device, &memory)) return gpu;
+  if (!probe(nvml::kDevice, index, &device)) return gpu;
+  gpu.query = {"ok"};
+  ask_identity(probe, device, gpu);
+  if (!probe(nvml::kMemory, device, &memory)) return gpu;
   gpu.memory_bytes = memory.total;
   gpu.used_bytes = memory.used;
-  std::array<char, 128> uuid{};
-  if (probe(nvml::kUuid, device, uuid.data(), uuid.size() - 1)) gpu.uuid = uuid.data();
+  unsigned node = 0;
+  gpu.numa = probe(nvml::kNumaNode, device, &node);
   if (!ask_holders(probe, nvml::kProcesses, device, gpu))
     ask_holders(probe, nvml::kOldProcesses, device, gpu);
+  gpu.used_bytes = held_bytes(gpu);
   return gpu;
+}
+
+// The places of the GPUs that the job sees, in its order. CUDA is started only if NVML cannot tell.
+std::vector<std::size_t> order_of(Machine machine, const SendToParent& send) {
+  std::vector<std::size_t> places;
+  if (!numbered_alike(machine.gpus)) {
+    static const SharedLibrary library("libcuda.so.1");
+    Probe probe(library, send);
+    if (!library.loaded()) return places;
+    for (const auto& device : ask_cuda_order(probe, machine)) places.push_back(device.second);
+    return places;
+  }
+  if (const auto list = variable_if_set("CUDA_VISIBLE_DEVICES"))
+    return selected_gpus(*list, machine.gpus);
+  for (std::size_t i = 0; i < machine.gpus.size(); ++i) places.push_back(i);
+  return places;
 }
 
 // Runs in the child, which it ends by throwing if there is nothing to sample.
@@ -54,10 +75,14 @@ std::string ask_gpus() {
   for (unsigned index = 0; index < std::min(count, kMostGpus); ++index) {
     machine.gpus.push_back(ask_gpu(probe, index));
   }
-  if (const auto list = variable_if_set("CUDA_VISIBLE_DEVICES")) {
-    const auto selected = selected_gpus(*list, machine.gpus);
-    for (auto& gpu : machine.gpus) gpu.visible = has(selected, gpu.index);
+  static const auto order = order_of(machine, nobody);
+  for (auto& gpu : machine.gpus) {
+    const auto place = std::find(order.begin(), order.end(), gpu.index);
+    gpu.visible = place != order.end();
+    gpu.ordinal = place - order.begin();
   }
+  std::stable_sort(machine.gpus.begin(), machine.gpus.end(),
+                   [](const auto& a, const auto& b) { return a.ordinal < b.ordinal; });
   return snapshot_json(machine);
 }
 

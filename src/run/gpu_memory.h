@@ -9,7 +9,7 @@ namespace cuwhy {
 class GpuMemory {
  public:
   GpuMemory();
-  // Empty if there is no driver, or it does not answer in time.
+  // In the order of the job's CUDA. Empty if there is no driver, or it does not answer in time.
   std::vector<MachineGpu> read(std::chrono::milliseconds patience);
 
  private:

@@ -13,6 +13,7 @@ _SAVED = json.loads(FORMAT_1.read_text())
 BARE = NEUTRAL | dict.fromkeys(
     [
         "CUDA_VISIBLE_DEVICES",
+        "CUDA_DEVICE_ORDER",
         "SLURMD_NODENAME",
         "SLURM_JOB_ID",
         "KUBERNETES_SERVICE_HOST",

@@ -209,7 +209,7 @@ def test_a_value_that_hides_every_gpu(check, value):
 
 
 def test_a_hidden_gpu_is_not_judged(check):
-    result = check(FAKE_GPUS="cc=86;cc=120,ecc=9,mode=2", CUDA_VISIBLE_DEVICES="0")
+    result = check(FAKE_GPUS="cc=86;cc=35,ecc=9,mode=2", CUDA_VISIBLE_DEVICES="0")
     assert (result.ids, risks(result)) == ([], [])
 
 

@@ -13,8 +13,22 @@ static int visible_count;
 static int current = kAnyGpu;
 static uint32_t device_memory;
 
+// The fastest comes first, which here is the newest.
+static int gpu_numbered(int wanted) {
+  const int by_bus = !strcmp(setting("CUDA_DEVICE_ORDER", ""), "PCI_BUS_ID");
+  for (int gpu = 0; gpu < gpu_count(); ++gpu) {
+    int place = 0;
+    for (int other = 0; other < gpu_count(); ++other) {
+      const long long lead = by_bus ? 0 : number(other, "cc", 86) - number(gpu, "cc", 86);
+      place += lead > 0 || (lead == 0 && other < gpu);
+    }
+    if (place == wanted) return gpu;
+  }
+  return -1;
+}
+
 static int gpu_named(const char* word) {
-  if (*word >= '0' && *word <= '9') return atoi(word) < gpu_count() ? atoi(word) : -1;
+  if (*word >= '0' && *word <= '9') return gpu_numbered(atoi(word));
   for (int gpu = 0; gpu < gpu_count(); ++gpu) {
     if (!strncmp(word, "MIG-", 4) && number(gpu, "instances", 0)) return gpu;
     char uuid[64];
@@ -110,7 +124,7 @@ int cuModuleLoadData(void** module, const void* image) {
 }
 
 int cuModuleGetFunction(void** function, void* module, const char* name) {
-  *function = strstr(module, name);
+  *function = strstr((char*)module, name);
   return *function ? 0 : kNotFound;
 }
 

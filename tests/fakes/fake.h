@@ -2,7 +2,8 @@
 //
 //   FAKE_GPUS    GPUs, parted by `;`, each a list such as `name=Tesla T4,cc=75,total=15360`. Other
 //                keys: used (MiB, like total), pid, mode, mig, instances, ecc, remap_pending,
-//                remap_failed, throttle, fabric, wrong. Unset: one RTX 3090. Empty: none.
+//                remap_failed, throttle, fabric, wrong, numa, cache (MiB in use by no process).
+//                Unset: one RTX 3090. Empty: none.
 //   FAKE_DRIVER  The driver's version (550.54.14).
 //   FAKE_CUDA    Its newest CUDA, as cuDriverGetVersion gives it (12040).
 //   FAKE_FAIL    Calls that go wrong, as in `cuInit=100,nvmlInit_v2=hang,cuLaunchKernel@1=crash`,

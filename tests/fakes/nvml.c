@@ -93,8 +93,14 @@ int nvmlDeviceGetMemoryInfo(void* device, struct Memory* memory) {
   ENTER(GPU);
   memory->total = (unsigned long long)number(GPU, "total", 24576) * kMiB;
   memory->used = (unsigned long long)number(GPU, "used", 0) * kMiB + held_by_job(GPU).memory;
+  memory->used += (unsigned long long)number(GPU, "cache", 0) * kMiB;
   memory->free = memory->total - memory->used;
   return 0;
+}
+
+int nvmlDeviceGetNumaNodeId(void* device, unsigned* node) {
+  *node = 1;
+  return number(GPU, "numa", 0) ? 0 : kNotSupported;
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v3(void* device, unsigned* count, struct Process* list) {

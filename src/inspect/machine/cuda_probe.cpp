@@ -1,3 +1,4 @@
+#include "inspect/machine/findings.h"
 #include "inspect/machine/probe.h"
 #include "platform/host.h"
 
@@ -60,7 +61,7 @@ CallOutcome launch_on(Probe& probe, cuda::Device device) {
 
 bool has_room(const MachineGpu& gpu) {
   if (gpu.mig || gpu.processes.empty() || !gpu.memory_bytes || !gpu.used_bytes) return true;
-  return *gpu.memory_bytes >= *gpu.used_bytes + kRoomForContext;
+  return *gpu.memory_bytes >= *held_bytes(gpu) + kRoomForContext;
 }
 
 MachineGpu describe(Probe& probe, cuda::Device device) {
@@ -87,6 +88,7 @@ std::size_t merge(std::vector<MachineGpu>& gpus, const MachineGpu& seen) {
   });
   if (same == gpus.end()) same = gpus.insert(same, seen);
   same->visible = true;
+  if (!same->ordinal) same->ordinal = seen.ordinal;
   if (!seen.capability.empty()) same->capability = seen.capability;
   if (!same->memory_bytes) same->memory_bytes = seen.memory_bytes;
   return static_cast<std::size_t>(same - gpus.begin());
@@ -94,25 +96,32 @@ std::size_t merge(std::vector<MachineGpu>& gpus, const MachineGpu& seen) {
 
 }  // namespace
 
-void ask_cuda(Probe& probe, Machine& machine) {
-  set_variable("CUDA_CACHE_DISABLE", "1");  // or the compiled kernel is saved under ~/.nv
-  if (int packed = 0; probe(cuda::kDriverVersion, &packed) && packed > 0)
-    machine.cuda.version = version(packed / 1000, packed % 1000 / 10).str();
-  probe.publish(machine);
+std::vector<std::pair<cuda::Device, std::size_t>> ask_cuda_order(Probe& probe, Machine& machine) {
   int count = 0;
   if (probe(cuda::kInit, 0)) probe(cuda::kDeviceCount, &count);
   machine.cuda.start = outcome_of(probe);
-  if (!machine.cuda.start.ok()) return;
+  if (!machine.cuda.start.ok()) return {};
 
   // CUDA's list now says what is visible, except of a GPU that is too sick to be on any list.
   for (auto& gpu : machine.gpus)
     gpu.visible = gpu.visible && !gpu.query.ok() && !gpu.query.failed_with(nvml::kNoPermission);
   std::vector<std::pair<cuda::Device, std::size_t>> devices;
   for (int ordinal = 0; ordinal < std::min(count, kMostOrdinals); ++ordinal) {
-    if (cuda::Device device = 0; probe(cuda::kDevice, &device, ordinal))
-      devices.emplace_back(device, merge(machine.gpus, describe(probe, device)));
+    cuda::Device device = 0;
+    if (!probe(cuda::kDevice, &device, ordinal)) continue;
+    auto seen = describe(probe, device);
+    seen.ordinal = ordinal;
+    devices.emplace_back(device, merge(machine.gpus, seen));
   }
-  for (const auto& [device, place] : devices) {
+  return devices;
+}
+
+void ask_cuda(Probe& probe, Machine& machine) {
+  set_variable("CUDA_CACHE_DISABLE", "1");  // or the compiled kernel is saved under ~/.nv
+  if (int packed = 0; probe(cuda::kDriverVersion, &packed) && packed > 0)
+    machine.cuda.version = version(packed / 1000, packed % 1000 / 10).str();
+  probe.publish(machine);
+  for (const auto& [device, place] : ask_cuda_order(probe, machine)) {
     auto& gpu = machine.gpus[place];
     if (!gpu.launch.result.empty()) continue;  // another MIG instance of the same GPU
     if (!has_room(gpu)) {

@@ -4,7 +4,8 @@
 #include <cstddef>
 
 // The few declarations of NVIDIA's cuda.h and nvml.h that cuwhy needs, so that it builds with no
-// toolkit. Every function returns a status, and 0 is success.
+// toolkit. Every function returns a status, and 0 is success. tests/cli/test_driver_headers.py
+// compares them with the real ones.
 namespace cuwhy {
 
 template <class... Parameters>
@@ -108,6 +109,7 @@ constexpr DriverFunction<Device, char*, unsigned> kUuid{"nvmlDeviceGetUUID"};
 constexpr DriverFunction<Device, Pci*> kPci{"nvmlDeviceGetPciInfo_v3"};
 constexpr DriverFunction<Device, int*, int*> kCapability{"nvmlDeviceGetCudaComputeCapability"};
 constexpr DriverFunction<Device, Memory*> kMemory{"nvmlDeviceGetMemoryInfo"};
+constexpr DriverFunction<Device, unsigned*> kNumaNode{"nvmlDeviceGetNumaNodeId"};
 constexpr DriverFunction<Device, unsigned*, Process*> kProcesses{
     "nvmlDeviceGetComputeRunningProcesses_v3"};
 constexpr DriverFunction<Device, unsigned*, OldProcess*> kOldProcesses{

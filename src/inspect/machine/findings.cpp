@@ -16,6 +16,15 @@ std::vector<const MachineGpu*> visible_gpus(const Machine& machine) {
   return gpus;
 }
 
+Count held_bytes(const MachineGpu& gpu) {
+  // An older driver or snapshot does not say, and these chips share a package with their CPU.
+  static const Regex coherent(R"(\b(?:GH200|GB10|GB[23]00)\b)");
+  if (!gpu.used_bytes || !(gpu.numa || coherent.found_in(gpu.name))) return gpu.used_bytes;
+  std::uint64_t held = 0;
+  for (const auto& process : gpu.processes) held += process.memory_bytes.value_or(0);
+  return std::min(held, *gpu.used_bytes);
+}
+
 std::vector<const PciDevice*> nvidia_devices(const Machine& machine, std::string_view kind) {
   std::vector<const PciDevice*> devices;
   if (!machine.pci) return devices;

@@ -14,6 +14,9 @@ void add_host_facts(Inspection& inspection, const Machine& machine);
 void add_machine_overview(Inspection& inspection, const Machine& machine);
 
 std::vector<const MachineGpu*> visible_gpus(const Machine& machine);
+// The memory in use that a job cannot have. Where the system manages a GPU's memory, the driver's
+// total counts file cache too, which gives way, so only what processes hold is counted.
+Count held_bytes(const MachineGpu& gpu);
 std::vector<const PciDevice*> nvidia_devices(const Machine& machine, std::string_view kind);
 // Whether anything at all points to an NVIDIA GPU, usable or not.
 bool shows_gpu(const Machine& machine);

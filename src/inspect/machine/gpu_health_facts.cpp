@@ -75,7 +75,7 @@ void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
 
 void add_strain_facts(Inspection& inspection, const MachineGpu& gpu) {
   const auto total = gpu.memory_bytes.value_or(0);
-  const auto used = gpu.used_bytes.value_or(0);
+  const auto used = held_bytes(gpu).value_or(0);
   // Under MIG the figures are the whole card's, and an instance has memory of its own.
   if (!gpu.mig && total > 0 && used >= total - total / 10) {
     note(inspection, "machine.gpu_busy", gpu,

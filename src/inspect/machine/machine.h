@@ -32,7 +32,8 @@ struct GpuProcess {
 };
 
 struct MachineGpu {
-  Count index;  // as nvidia-smi counts
+  Count index;    // as nvidia-smi counts
+  Count ordinal;  // as the job's CUDA counts
   std::string name;
   std::string uuid;
   std::string address;
@@ -40,6 +41,7 @@ struct MachineGpu {
   bool visible = true;
   Count memory_bytes;
   Count used_bytes;
+  bool numa = false;  // its memory is a NUMA node, which the operating system manages
   std::vector<GpuProcess> processes;
   std::string compute_mode;
   bool mig = false;

@@ -20,19 +20,6 @@ std::string word_for(unsigned value, const Strings& words) {
   return value < words.size() ? words[value] : "";
 }
 
-void ask_identity(Probe& probe, nvml::Device device, MachineGpu& gpu) {
-  std::array<char, 128> text{};
-  if (probe(nvml::kName, device, text.data(), text.size() - 1)) gpu.name = text.data();
-  if (probe(nvml::kUuid, device, text.data(), text.size() - 1)) gpu.uuid = text.data();
-  nvml::Pci pci{};
-  if (probe(nvml::kPci, device, &pci))
-    gpu.address = pci_address({pci.address.data(), pci.address.size()});
-  int major = 0;
-  int minor = 0;
-  if (probe(nvml::kCapability, device, &major, &minor))
-    gpu.capability = version(major, minor).str();
-}
-
 template <class Process>
 bool ask_processes(Probe& probe, DriverFunction<nvml::Device, unsigned*, Process*> function,
                    nvml::Device device, MachineGpu& gpu) {
@@ -58,6 +45,8 @@ void ask_use(Probe& probe, nvml::Device device, MachineGpu& gpu) {
              failure.failed_with(nvml::kGpuIsLost) || failure.failed_with(nvml::kResetRequired)) {
     gpu.query = failure;
   }
+  unsigned node = 0;
+  gpu.numa = probe(nvml::kNumaNode, device, &node);
   if (!ask_processes(probe, nvml::kProcesses, device, gpu))
     ask_processes(probe, nvml::kOldProcesses, device, gpu);
   int mode = 0;
@@ -131,6 +120,19 @@ MachineGpu ask_gpu(Probe& probe, unsigned index) {
 }
 
 }  // namespace
+
+void ask_identity(Probe& probe, nvml::Device device, MachineGpu& gpu) {
+  std::array<char, 128> text{};
+  if (probe(nvml::kName, device, text.data(), text.size() - 1)) gpu.name = text.data();
+  if (probe(nvml::kUuid, device, text.data(), text.size() - 1)) gpu.uuid = text.data();
+  nvml::Pci pci{};
+  if (probe(nvml::kPci, device, &pci))
+    gpu.address = pci_address({pci.address.data(), pci.address.size()});
+  int major = 0;
+  int minor = 0;
+  if (probe(nvml::kCapability, device, &major, &minor))
+    gpu.capability = version(major, minor).str();
+}
 
 void ask_nvml(Probe& probe, Machine& machine) {
   std::array<char, 96> release{};

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "inspect/machine/findings.h"
 #include "inspect/machine/kernel_log.h"
 
@@ -27,9 +29,9 @@ Text state_of(const MachineGpu& gpu) {
   if (gpu.query.result == "failed") append(state, verbatim(words_for(gpu.query)));
   if (gpu.memory_bytes) append(state, verbatim(size_in_words(*gpu.memory_bytes)));
   // An idle card shows a little in use, for the driver itself.
-  if (gpu.used_bytes &&
-      (!gpu.processes.empty() || *gpu.used_bytes > gpu.memory_bytes.value_or(0) / 20)) {
-    const auto used = size_in_words(*gpu.used_bytes);
+  if (const auto held = held_bytes(gpu);
+      held && (!gpu.processes.empty() || *held > gpu.memory_bytes.value_or(0) / 20)) {
+    const auto used = size_in_words(*held);
     append(state, {used + " in use", "已用 " + used});
   }
   if (!gpu.processes.empty() && gpu.processes.front().pid) {
@@ -44,6 +46,23 @@ Text state_of(const MachineGpu& gpu) {
     append(state, {"fabric " + gpu.fabric, "fabric 状态 " + gpu.fabric});
   if (gpu.launch.ok()) append(state, {"ran a test kernel", "已运行测试内核"});
   return state;
+}
+
+// Worth a row where CUDA's order is not that of nvidia-smi.
+void add_order_row(Inspection& inspection, const Machine& machine) {
+  std::map<std::uint64_t, std::uint64_t> indices;
+  for (const auto& gpu : machine.gpus) {
+    if (gpu.ordinal && gpu.index) indices[*gpu.ordinal] = *gpu.index;
+  }
+  const auto by_index = [](const auto& a, const auto& b) { return a.second < b.second; };
+  if (std::is_sorted(indices.begin(), indices.end(), by_index)) return;
+  Text row;
+  for (const auto& [ordinal, index] : indices) {
+    const auto device = "cuda:" + std::to_string(ordinal);
+    const auto number = std::to_string(index);
+    append(row, {device + " is GPU " + number, device + " 是显卡 " + number});
+  }
+  inspection.overview.push_back({{"CUDA's order", "CUDA 的编号"}, row});
 }
 
 // GPUs in the same state share a row.
@@ -97,6 +116,7 @@ void add_machine_overview(Inspection& inspection, const Machine& machine) {
   auto& rows = inspection.overview;
   if (auto row = machine_row(machine); !row.empty()) rows.push_back({{"machine", "机器"}, row});
   add_gpu_rows(inspection, machine);
+  add_order_row(inspection, machine);
   if (!shows_gpu(machine)) return;
   if (auto row = driver_row(machine); !row.empty()) rows.push_back({{"driver", "驱动"}, row});
   if (!machine.kernel_module.empty())

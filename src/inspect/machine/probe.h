@@ -52,11 +52,17 @@ void ask_driver(Machine& machine);
 
 // These run in the child.
 void ask_nvml(Probe& probe, Machine& machine);
+void ask_identity(Probe& probe, nvml::Device device, MachineGpu& gpu);
 void ask_cuda(Probe& probe, Machine& machine);
+// The part of that which makes no context. Returns each device with its place in `machine.gpus`.
+std::vector<std::pair<cuda::Device, std::size_t>> ask_cuda_order(Probe& probe, Machine& machine);
 
 // As sysfs writes it, from the forms of NVML, CUDA and the kernel log. Empty if it is none of them.
 std::string pci_address(std::string_view text);
-// The indices that a value of CUDA_VISIBLE_DEVICES selects, for when CUDA itself cannot say.
+// NVML numbers GPUs by their place on the bus. CUDA puts the fastest first, by a measure of its own,
+// unless CUDA_DEVICE_ORDER says otherwise.
+bool numbered_alike(const std::vector<MachineGpu>& gpus);
+// The indices that a value of CUDA_VISIBLE_DEVICES may select, for when CUDA itself cannot say.
 std::vector<std::size_t> selected_gpus(const std::string& value,
                                        const std::vector<MachineGpu>& gpus);
 

@@ -30,6 +30,7 @@ void keys(auto&& key, GpuProcess& process) {
 
 void keys(auto&& key, MachineGpu& gpu) {
   key("index", gpu.index);
+  key("ordinal", gpu.ordinal);
   key("name", gpu.name);
   key("uuid", gpu.uuid);
   key("address", gpu.address);
@@ -37,6 +38,7 @@ void keys(auto&& key, MachineGpu& gpu) {
   key("visible", gpu.visible);
   key("memory_bytes", gpu.memory_bytes);
   key("used_bytes", gpu.used_bytes);
+  key("numa", gpu.numa);
   key("processes", gpu.processes);
   key("compute_mode", gpu.compute_mode);
   key("mig", gpu.mig);

@@ -1,6 +1,9 @@
 #include <charconv>
+#include <numeric>
+#include <set>
 
 #include "inspect/machine/probe.h"
+#include "platform/shell_variables.h"
 
 namespace cuwhy {
 namespace {
@@ -20,6 +23,14 @@ std::optional<std::size_t> gpu_named(std::string_view word, const std::vector<Ma
 
 }  // namespace
 
+bool numbered_alike(const std::vector<MachineGpu>& gpus) {
+  std::set<std::string> models;
+  for (const auto& gpu : gpus) {
+    if (!gpu.name.empty()) models.insert(gpu.name + gpu.capability);
+  }
+  return models.size() < 2 || shell_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID";
+}
+
 std::vector<std::size_t> selected_gpus(const std::string& value,
                                        const std::vector<MachineGpu>& gpus) {
   std::vector<std::size_t> selected;
@@ -30,12 +41,18 @@ std::vector<std::size_t> selected_gpus(const std::string& value,
     }
     return selected;
   }
+  bool by_number = false;
   // CUDA stops at the first entry that names no GPU, and a repeated one voids the whole list.
   for (const auto& word : split(value, ',')) {
     const auto gpu = gpu_named(trim(word), gpus);
     if (!gpu) break;
     if (has(selected, *gpu)) return {};
     selected.push_back(*gpu);
+    by_number = by_number || !trim(word).starts_with("GPU-");
+  }
+  if (by_number && !numbered_alike(gpus)) {
+    selected.resize(gpus.size());
+    std::iota(selected.begin(), selected.end(), 0);
   }
   return selected;
 }
