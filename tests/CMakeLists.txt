@@ -12,6 +12,9 @@ cuwhy_compile_by_folder(cuwhy-unit-tests)
 include(GoogleTest)
 gtest_discover_tests(cuwhy-unit-tests DISCOVERY_MODE PRE_TEST)
 
+add_executable(cuwhy-requirement-probe requirement_probe.cpp)
+target_link_libraries(cuwhy-requirement-probe PRIVATE cuwhy_core)
+
 # The scanner that stands in for Vectorscan must give every example the same answer. Its object
 # comes first on the link line, so nothing is taken from Vectorscan's archive.
 add_executable(cuwhy-knowledge-plain ../src/authoring/main.cpp ../compat/plain_scan.cpp)

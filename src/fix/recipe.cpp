@@ -6,8 +6,6 @@
 namespace cuwhy {
 namespace {
 
-std::string package_of(const std::string& pin) { return pin.substr(0, pin.find_first_of("=<>")); }
-
 Text why_new_environment(const Order& order, const Situation& here, const Version& python,
                          const Tables& tables) {
   if (order.build == nullptr) return here.home.needed_because;
@@ -29,10 +27,10 @@ Text why_new_environment(const Order& order, const Situation& here, const Versio
 Strings carried_over(const Order& order, const Situation& here, const Strings& named) {
   auto pins = here.home.carried;
   std::erase_if(pins, [&](const std::string& pin) {
-    const auto name = package_of(pin);
+    const auto name = package_in(pin);
     return (order.build != nullptr && (name == "torch" || follows_torch(name))) ||
            std::any_of(named.begin(), named.end(),
-                       [&](auto& own) { return package_of(own) == name; });
+                       [&](auto& own) { return package_in(own) == name; });
   });
   return pins;
 }

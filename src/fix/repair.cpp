@@ -31,7 +31,7 @@ std::optional<InstallGoal> goal_of(const Finding& cause, const Facts& facts,
 
 // These facts come from installed metadata, never from a log. Even so, only a plain pin passes.
 bool take_pins(Strings& pins, const Strings& names, const Facts& facts) {
-  static const Regex plain(R"(^[A-Za-z0-9][\w.-]*(?:[=>]=[\w.*+]+)?$)");
+  static const Regex plain(R"(^[A-Za-z0-9][\w.-]*(?:[=<>!]=*[\w.*+!]+,?)*$)");
   const auto before = pins.size();
   for (const auto& name : names) {
     for (const auto& fact : facts.all(name)) {
@@ -220,7 +220,7 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
   }
   if (order.build != nullptr && order.goal != InstallGoal::Companions) {
     // They are the old torch's pins.
-    std::erase_if(order.added, [](auto& pin) { return contains(pin, "="); });
+    std::erase_if(order.added, [](auto& pin) { return pin != package_in(pin); });
     order.reinstalled.clear();
     order.variant.clear();
     repair.limits = limits_of(*order.build, here, tables);

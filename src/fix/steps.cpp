@@ -31,6 +31,10 @@ std::string activation_of(const std::string& folder, Shell shell) {
 
 }  // namespace
 
+std::string package_in(const std::string& pin) {
+  return pin.substr(0, pin.find_first_of("=<>!~[ @"));
+}
+
 std::string variant_of(const TorchBuild& build) { return "cu" + packed(build.cuda); }
 
 std::string torch_index(const Installer& installer, const std::string& variant) {

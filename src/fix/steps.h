@@ -11,6 +11,8 @@ struct InstallStep {
   Strings arguments;
 };
 
+// "numpy" in "numpy<2".
+std::string package_in(const std::string& pin);
 // "cu118"
 std::string variant_of(const TorchBuild& build);
 // The folder of one variant on torch's index, or on its mirror.

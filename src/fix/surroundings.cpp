@@ -7,8 +7,6 @@
 #include "inspect/environment/files.h"
 #include "inspect/environment/interpreter.h"
 #include "inspect/environment/package_checks.h"
-#include "inspect/requirements/marker.h"
-#include "inspect/requirements/reading.h"
 #include "platform/c_library.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
@@ -62,43 +60,30 @@ std::optional<fs::path> find_conda() {
   return std::nullopt;
 }
 
-std::vector<Pin> requirements_of(const Package& package, const Version& python) {
-  constexpr std::string_view kField = "Requires-Dist:";
-  Platform platform;
-  platform.python = python;
-  std::vector<Pin> pins;
-  for (const auto& line : split(files::head(package.metadata / "METADATA"), '\n')) {
-    if (line.empty()) break;  // the description follows
-    if (!line.starts_with(kField) || contains(line, "extra ==")) continue;
-    const std::string words(trim(line.substr(kField.size())));
-    auto pin = parse_pip_pin(words, {"", 0, words.substr(0, words.find(';'))});
-    if (pin && marker_holds(pin->marker, platform).value_or(false)) pins.push_back(std::move(*pin));
-  }
-  return pins;
-}
-
 void add_packages(Situation& situation, const Environment& environment) {
   std::set<std::string> required{"pip", "setuptools", "wheel", "uv"};
+  const auto platform = platform_of(environment);
+  std::vector<const Package*> visible;
   situation.packages.clear();
   for (const auto& package : environment.packages) {
     if (!situation.packages.emplace(package.name, package.version).second) continue;
-    for (const auto& pin : requirements_of(package, environment.python)) {
+    visible.push_back(&package);
+    for (const auto& pin : dependencies_of(package, platform)) {
       required.insert(pin.name);
       if ((pin.name == "torch" && !follows_torch(package.name)) || pin.name == "numpy") {
-        situation.limits.push_back({pin.name, pin.range, package.name, pin.origin.text});
+        situation.limits.push_back({pin.name, pin.range, package.name, pin.name + pin.range.str()});
       }
     }
   }
   situation.all_packages_known = true;
   // The installer brings what these need. Others may be unknown to PyPI, or be another's there.
   static const Regex plain(R"(^[a-z0-9][\w-]*==[\w.!]+$)");
-  for (const auto& package : environment.packages) {
-    const auto pin = package.name + "==" + package.version;
-    if ((!required.contains(package.name) || package.name == "torch") &&
-        installed_from_wheel(package) && plain.found_in(pin) &&
-        !package.name.starts_with("nvidia-") &&
-        !files::present(package.metadata / "direct_url.json") &&
-        environment.package(package.name) == &package) {
+  for (const Package* package : visible) {
+    const auto pin = package->name + "==" + package->version;
+    if ((!required.contains(package->name) || package->name == "torch") &&
+        installed_from_wheel(*package) && plain.found_in(pin) &&
+        !package->name.starts_with("nvidia-") &&
+        !files::present(package->metadata / "direct_url.json")) {
       situation.home.carried.push_back(pin);
     }
   }

@@ -6,6 +6,7 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
+#include "inspect/environment/files.h"
 #include "platform/random_access.h"
 
 namespace cuwhy {
@@ -13,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
+// The sorted names in each folder, which is listed once however many packages it holds.
+using Listings = std::map<fs::path, Strings>;
 
 constexpr std::uint64_t kLargestList = 64U << 20U;
 // A source tree can hold a data set. Past this many entries the rest of it is left unread.
@@ -66,28 +69,33 @@ void add_files_below(const fs::path& folder, Paths& files) {
 }
 
 // What `import name` could load from `root`: a package's folder, or one compiled module.
-void add_importable(const fs::path& root, const std::string& name, Paths& files) {
+void add_importable(const fs::path& root, const std::string& name, Paths& files,
+                    Listings& listings) {
   if (name.empty() || contains(name, "/") || name.starts_with('.')) return;
   add_files_below(root / name, files);
-  std::error_code error;
-  for (fs::directory_iterator entry(root, error); !error && entry != end(entry);
-       entry.increment(error)) {
-    if (entry->path().filename().string().starts_with(name + ".")) files.push_back(entry->path());
+  const auto [listing, is_new] = listings.try_emplace(root);
+  auto& names = listing->second;
+  if (is_new) names = files::names_in(root);
+  const auto stem = name + ".";
+  for (auto entry = std::ranges::lower_bound(names, stem);
+       entry != names.end() && entry->starts_with(stem); ++entry) {
+    files.push_back(root / *entry);
   }
 }
 
-void add_top_level(const Package& package, const fs::path& root, Paths& files) {
+void add_top_level(const Package& package, const fs::path& root, Paths& files, Listings& listings) {
   auto names = split(trim(text_of(package.metadata / "top_level.txt")), '\n');
   if (names.front().empty()) names = {replace_all(package.name, "-", "_")};
-  for (const auto& name : names) add_importable(root, std::string(trim(name)), files);
+  for (const auto& name : names) add_importable(root, std::string(trim(name)), files, listings);
 }
 
 // An editable install lists only a hook: a .pth file of folders, or a finder with a mapping.
-void add_editable(const Package& package, std::string_view record, Paths& files) {
+void add_editable(const Package& package, std::string_view record, Paths& files,
+                  Listings& listings) {
   for (const auto& hook : listed(record, ".pth", package.site)) {
     if (hook.extension() != ".pth" || hook.parent_path() != package.site) continue;
     for (const auto& line : split(text_of(hook), '\n')) {
-      if (line.starts_with('/')) add_top_level(package, trim(line), files);
+      if (line.starts_with('/')) add_top_level(package, trim(line), files, listings);
     }
   }
   for (const auto& finder : listed(record, "_finder.py", package.site)) {
@@ -100,16 +108,16 @@ void add_editable(const Package& package, std::string_view record, Paths& files)
       const auto match = target.search(line->front(), from);
       if (!match) break;
       const fs::path module((*match)[1]);
-      add_importable(module.parent_path(), module.filename(), files);
+      add_importable(module.parent_path(), module.filename(), files, listings);
       from = offset_in(line->front(), (*match)[1]);
     }
   }
 }
 
-Paths candidates_of(const Package& package) {
+Paths candidates_of(const Package& package, Listings& listings) {
   if (const auto record = text_of(package.metadata / "RECORD"); !record.empty()) {
     auto files = listed(record, ".so", package.site);
-    if (files.empty()) add_editable(package, record, files);
+    if (files.empty()) add_editable(package, record, files, listings);
     return files;
   }
   if (const auto list = text_of(package.metadata / "installed-files.txt"); !list.empty()) {
@@ -118,7 +126,8 @@ Paths candidates_of(const Package& package) {
   // Eggs, `setup.py develop` and system packages keep their modules beside their metadata.
   Paths files;
   const bool in_egg = package.metadata.extension() == ".egg";
-  add_top_level(package, in_egg ? package.metadata : package.metadata.parent_path(), files);
+  add_top_level(package, in_egg ? package.metadata : package.metadata.parent_path(), files,
+                listings);
   return files;
 }
 
@@ -128,9 +137,10 @@ std::vector<Extension> find_extensions(const Environment& environment) {
   std::vector<Extension> extensions;
   std::map<std::string, fs::path> first_site;
   std::set<std::string> seen;
+  Listings listings;
   for (const auto& package : environment.packages) {
     if (first_site.try_emplace(package.name, package.site).first->second != package.site) continue;
-    auto files = candidates_of(package);
+    auto files = candidates_of(package, listings);
     std::sort(files.begin(), files.end());
     for (auto& file : files) {
       if (is_shared_object(file.native()) && seen.insert(file).second) {

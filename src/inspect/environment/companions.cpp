@@ -55,32 +55,45 @@ void compare_variant(Inspection& inspection, const Package& package, const Varia
                     variant.proof);
 }
 
+// The patch releases of a pinned release are interchangeable.
+bool meets(const Pin& needed, const PackageVersion& installed) {
+  return needed.range.exact() != nullptr ? needed.range.touches(installed.numbers())
+                                         : needed.range.allows(installed);
+}
+
 // A package's own requirement is better evidence than the table of releases: recent ones accept a
 // range of torch, and conda builds its own pairs. Returns whether either vouches for the pair.
 bool compare_requirement(Inspection& inspection, const Environment& environment,
                          const Package& package, const InstalledTorch& torch) {
   if (torch.from_conda && conda_record_of(environment, package.name) != nullptr) return true;
   const fs::path source = package.metadata / "METADATA";
-  for (const auto& needed : dependencies_of(package, torch.machine)) {
-    const auto admitted = needed.name == "torch" ? needed.admits(torch.release) : std::nullopt;
-    if (!admitted) continue;
-    if (*admitted) return true;
+  bool vouched = false;
+  for (const auto& needed : dependencies_of(package, platform_of(environment))) {
+    if (needed.name != "torch") continue;
+    if (meets(needed, PackageVersion::of(torch.release))) {
+      // A line with no lower limit says nothing of the torch that it was built for.
+      vouched = vouched || !needed.range.allows(version(0, 0));
+      continue;
+    }
+    const auto& line = needed.origin.text;
     inspection.record("companion.other_torch", package.name + " " + package.version,
-                      source.string(), needed.line);
-    inspection.record("companion.other_torch.needs", needed.str(), source.string(), needed.line);
+                      source.string(), line);
+    inspection.record("companion.other_torch.needs", "torch" + needed.range.str(), source.string(),
+                      line);
+    return false;
   }
-  return false;
+  return vouched;
 }
 
 void compare_triton(Inspection& inspection, const Environment& environment,
                     const InstalledTorch& torch) {
   const Package* triton = imported_package(environment, "triton");
-  const auto installed = triton != nullptr ? Version::parse(triton->version) : std::nullopt;
+  const auto installed = triton != nullptr ? PackageVersion::parse(triton->version) : std::nullopt;
   if (!installed) return;
   for (const auto& needed : torch.dependencies) {
-    if (needed.name != "triton" || needed.admits(*installed).value_or(true)) continue;
-    inspection.record("triton.needed", needed.str(),
-                      (torch.package->metadata / "METADATA").string(), needed.line);
+    if (needed.name != "triton" || meets(needed, *installed)) continue;
+    inspection.record("triton.needed", "triton" + needed.range.str(),
+                      (torch.package->metadata / "METADATA").string(), needed.origin.text);
   }
 }
 

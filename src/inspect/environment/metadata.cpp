@@ -2,9 +2,8 @@
 
 #include <charconv>
 
-#include "base/regex.h"
 #include "inspect/environment/files.h"
-#include "inspect/environment/installed.h"
+#include "inspect/requirements/reading.h"
 
 namespace cuwhy {
 namespace {
@@ -12,46 +11,43 @@ namespace {
 // torch's is about 1 MB.
 constexpr std::size_t kLargestRecord = std::size_t{16} << 20U;
 
-// Enough of the marker language for the lines that torch and NVIDIA publish.
-bool marker_holds(std::string_view words, std::string_view machine, const Strings& extras) {
-  const std::string marker = replace_all(lower(words), "\"", "'");
-  const bool names_system = contains(marker, "platform_system") || contains(marker, "sys_platform");
-  if (names_system && !contains(marker, "== 'linux'")) return false;
-  if (contains(marker, "platform_machine") && !contains(marker, machine)) return false;
-  return !contains(marker, "extra ==") || std::ranges::any_of(extras, [&](const auto& extra) {
-    return contains(marker, "extra == '" + extra + "'");
-  });
-}
+// A whole licence may come before the requirements.
+constexpr std::size_t kLargestHeader = std::size_t{1} << 20U;
+// Each is weighed against every line.
+constexpr std::size_t kMostExtras = 50;
 
 }  // namespace
 
-std::optional<bool> Dependency::admits(const Version& installed) const {
-  const auto wanted = Version::parse(version);
-  if (!wanted) return std::nullopt;
-  if (comparison == "==" || comparison == "~=") return installed.series() == wanted->series();
-  if (comparison == ">=") return installed.series() >= wanted->series();
-  return std::nullopt;
-}
-
-std::vector<Dependency> dependencies_of(const Package& package, std::string_view machine,
-                                        const Strings& extras) {
-  static const Regex requirement(
-      R"(^Requires-Dist: *([\w.-]+) *(?:\[([^\]]{0,400})\])? *\(?(?:([<>=~!]=?) *([\w.*+]+))?)");
-  std::vector<Dependency> found;
-  for (const auto& raw : split(files::head(package.metadata / "METADATA"), '\n')) {
-    const std::string_view line = trim(raw);
-    if (raw.empty()) break;  // the description follows
-    if (!line.starts_with("Requires-Dist:")) continue;
-    const auto semicolon = std::min(line.find(';'), line.size());
-    if (!marker_holds(line.substr(semicolon), machine, extras)) continue;
-    if (const auto parts = requirement.search(line)) {
-      found.push_back({normalised_package_name((*parts)[1]),
-                       split(replace_all(std::string((*parts)[2]), " ", ""), ','),
-                       std::string((*parts)[3]), std::string((*parts)[4]),
-                       std::string(trim(line.substr(0, semicolon)))});
+std::vector<Pin> dependencies_of(const Package& package, Platform platform, const Strings& extras) {
+  constexpr std::string_view kField = "requires-dist:";
+  Strings groups{""};
+  std::copy_n(extras.begin(), std::min(extras.size(), kMostExtras), std::back_inserter(groups));
+  const auto file = package.metadata / "METADATA";
+  std::vector<Pin> found;
+  for (const auto& line : split(files::head(file, kLargestHeader), '\n')) {
+    if (line.empty() || line == "\r") break;  // the description follows
+    if (lower(line.substr(0, kField.size())) != kField) continue;
+    auto pin = parse_pip_pin(line.substr(kField.size()),
+                             {file, 0, std::string(trim(line.substr(0, line.find(';'))))});
+    if (pin && std::ranges::any_of(groups, [&](const std::string& group) {
+          platform.group = group;
+          return marker_holds(pin->marker, platform).value_or(false);
+        })) {
+      found.push_back(std::move(*pin));
     }
   }
   return found;
+}
+
+// The environment may be for another machine than this one, and torch's own module says which.
+Platform platform_of(const Environment& environment) {
+  Platform platform;
+  platform.python = environment.python;
+  const auto torch = environment.folder_of("torch");
+  for (const auto& name : torch ? files::names_in(*torch) : Strings{}) {
+    if (name.starts_with("_C.") && contains(name, "-aarch64-")) platform.arm = true;
+  }
+  return platform;
 }
 
 std::vector<RecordedFile> recorded_files(const Package& package,
@@ -59,13 +55,15 @@ std::vector<RecordedFile> recorded_files(const Package& package,
   const std::string record = files::head(package.metadata / "RECORD", kLargestRecord);
   std::vector<RecordedFile> found;
   for (std::string_view rest = record; !rest.empty();) {
-    // PATH,HASH,SIZE. A path with a comma is quoted, and is never one that matters here.
+    // PATH,HASH,SIZE. A path with a comma is quoted.
     const std::string_view row = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(row.size() + 1, rest.size()));
-    const auto comma = row.find(',');
-    if (comma == std::string_view::npos || row.starts_with('"')) continue;
-    if (!wanted(row.substr(0, comma))) continue;
-    RecordedFile file{std::string(row.substr(0, comma))};
+    const std::size_t start = row.starts_with('"') ? 1 : 0;
+    const auto end = start > 0 ? row.rfind("\",") : row.find(',');
+    if (end == std::string_view::npos || end == 0) continue;
+    const auto path = row.substr(start, end - start);
+    if (!wanted(path)) continue;
+    RecordedFile file{start > 0 ? replace_all(std::string(path), "\"\"", "\"") : std::string(path)};
     const std::string_view size = row.substr(row.rfind(',') + 1);
     std::from_chars(size.data(), size.data() + size.size(), file.size);
     found.push_back(std::move(file));

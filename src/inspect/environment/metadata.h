@@ -5,27 +5,16 @@
 
 #include "base/strings.h"
 #include "inspect/environment/environment.h"
+#include "inspect/requirements/marker.h"
+#include "inspect/requirements/requirements_file.h"
 
 // What an installed package says of itself, in its dist-info and its version.py.
 namespace cuwhy {
 
-// One Requires-Dist line that applies on Linux.
-struct Dependency {
-  std::string name;  // normalised
-  Strings extras;
-  std::string comparison;  // the first, such as "==" or ">="; empty if any version will do
-  std::string version;
-  std::string line;
-
-  // As pip takes it: "nvidia-cudnn-cu12==9.1.0.70".
-  [[nodiscard]] std::string str() const { return name + comparison + version; }
-  // Patch releases are interchangeable. Unknown if the line sets no lower limit.
-  [[nodiscard]] std::optional<bool> admits(const Version& installed) const;
-};
-
-// `machine` is a platform_machine, such as "x86_64".
-std::vector<Dependency> dependencies_of(const Package& package, std::string_view machine,
-                                        const Strings& extras = {});
+// The Requires-Dist lines that apply there, to the package alone or with one of `extras`.
+std::vector<Pin> dependencies_of(const Package& package, Platform platform,
+                                 const Strings& extras = {});
+Platform platform_of(const Environment& environment);
 
 struct RecordedFile {
   std::string path;  // relative to the site

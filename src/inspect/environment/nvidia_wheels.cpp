@@ -20,7 +20,7 @@ std::pair<std::string, std::string> split_cuda_major(const std::string& name) {
 }
 
 struct Needed {
-  Dependency dependency;
+  Pin dependency;
   const Package* by = nullptr;
 };
 
@@ -32,7 +32,8 @@ std::map<std::string, Needed> needed_wheels(const Environment& environment,
   for (const auto& dependency : torch.dependencies) {
     if (is_nvidia_wheel(dependency.name)) needed[dependency.name] = {dependency, torch.package};
     if (dependency.name != "cuda-toolkit" || toolkit == nullptr) continue;
-    for (const auto& part : dependencies_of(*toolkit, torch.machine, dependency.extras)) {
+    for (const auto& part :
+         dependencies_of(*toolkit, platform_of(environment), dependency.extras)) {
       if (is_nvidia_wheel(part.name)) needed.try_emplace(part.name, Needed{part, toolkit});
     }
     toolkit = nullptr;
@@ -100,9 +101,9 @@ void inspect_nvidia_wheels(Inspection& inspection, const Environment& environmen
     if (const Package* wheel = environment.package(name)) {
       compare_with_record(inspection, environment, *wheel);
     } else {
-      inspection.record("wheel.absent", needed.dependency.str(),
+      inspection.record("wheel.absent", name + needed.dependency.range.str(),
                         (needed.by->metadata / "METADATA").string(),
-                        needed.dependency.line + ", which is not installed");
+                        needed.dependency.origin.text + ", which is not installed");
     }
   }
   describe_mixture(inspection, environment, torch);

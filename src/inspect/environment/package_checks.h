@@ -21,9 +21,8 @@ struct InstalledTorch {
   std::optional<Version> cuda;
   bool cpu_only = false;
   bool from_conda = false;
-  std::string machine = "x86_64";
   const Package* package = nullptr;  // null if it has no metadata
-  std::vector<Dependency> dependencies;
+  std::vector<Pin> dependencies;
 };
 
 // Records what torch is, or why there is none.

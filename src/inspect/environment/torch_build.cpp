@@ -11,15 +11,15 @@ void report_absent_torch(Inspection& inspection, const Environment& environment)
   if (const Package* package = environment.package("torch")) {
     // An editable install is found by a hook, which only running Python could follow.
     if (contains(files::head(package->metadata / "direct_url.json"), "\"editable\"")) {
-      inspection.gaps.push_back({"torch is an editable install, whose files were not found",
-                                 "torch 是以可编辑方式安装的，未能找到它的文件"});
+      inspection.unchecked.push_back({"torch is an editable install, whose files were not found",
+                                      "torch 是以可编辑方式安装的，未能找到它的文件"});
     } else {
       inspection.record("torch.gutted", (package->site / "torch").string(),
                         package->metadata.string(), "it records torch, whose folder is gone");
     }
   } else if (environment.folder_of("tensorflow") || environment.folder_of("jax")) {
-    inspection.gaps.push_back({"torch is not installed here, so no build was judged",
-                               "此环境没有安装 torch，因此未对构建做判断"});
+    inspection.unchecked.push_back({"torch is not installed here, so no build was judged",
+                                    "此环境没有安装 torch，因此未对构建做判断"});
   } else {
     inspection.record("torch.absent", prefix, prefix, "no folder on its import path holds torch");
   }
@@ -31,18 +31,17 @@ void report_unreadable_torch(Inspection& inspection, const fs::path& folder) {
                       "it holds neither __init__.py nor version.py");
   }
   const std::string file = (folder / "version.py").string();
-  inspection.gaps.push_back({"torch's version and CUDA could not be read from `" + file + "`",
-                             "无法从 `" + file + "` 读出 torch 的版本和 CUDA 版本"});
+  inspection.unchecked.push_back({"torch's version and CUDA could not be read from `" + file + "`",
+                                  "无法从 `" + file + "` 读出 torch 的版本和 CUDA 版本"});
 }
 
 // torch's own module is named as in "_C.cpython-311-x86_64-linux-gnu.so".
 void read_module_tag(Inspection& inspection, const Environment& environment,
-                     InstalledTorch& torch) {
+                     const InstalledTorch& torch) {
   std::string foreign;
   for (const auto& name : files::names_in(torch.folder)) {
     const Strings parts = split(name, '-');
     if (parts.front() != "_C.cpython" || parts.size() < 3 || parts[1].size() < 2) continue;
-    torch.machine = parts[2];
     if (Version::parse(parts[1].substr(0, 1) + "." + parts[1].substr(1)) ==
         environment.python.series())
       return;
@@ -121,7 +120,7 @@ std::optional<InstalledTorch> inspect_torch(Inspection& inspection,
   } else {
     // The tables would otherwise take it for PyPI's CUDA build of the same release.
     inspection.record("torch.custom_build", "true", file, proof);
-    inspection.gaps.push_back(
+    inspection.unchecked.push_back(
         {"this torch is built for " + accelerator + "; cuwhy judges only builds for NVIDIA GPUs",
          "这个 torch 是 " + accelerator + " 版本，而 cuwhy 只能判断面向 NVIDIA 显卡的构建"});
   }
@@ -132,7 +131,7 @@ std::optional<InstalledTorch> inspect_torch(Inspection& inspection,
   read_module_tag(inspection, environment, torch);
   torch.package = imported_package(environment, "torch");
   if (torch.package != nullptr && installed_from_wheel(*torch.package))
-    torch.dependencies = dependencies_of(*torch.package, torch.machine);
+    torch.dependencies = dependencies_of(*torch.package, platform_of(environment));
   inspection.overview.push_back(
       {verbatim("torch"), verbatim(stated) + describe_variant(torch, accelerator) +
                               (torch.from_conda ? Text{", from conda", "，来自 conda"} : Text{})});

@@ -2,6 +2,7 @@
 
 #include "base/regex.h"
 #include "inspect/environment/files.h"
+#include "inspect/environment/metadata.h"
 #include "inspect/loader/cudnn.h"
 #include "inspect/loader/names.h"
 
@@ -121,15 +122,16 @@ void add_cudnn_versions(Inspection& inspection, const Libraries& libraries,
   }
 
   // torch refuses a cuDNN whose minor version is below that of the one it was built with.
-  static const Regex pin(R"(Requires-Dist: (nvidia-cudnn[\w-]*) ?\(?==([\d.]+))");
   const Package* torch = environment.package("torch");
-  const auto metadata = torch == nullptr ? "" : files::head(torch->metadata / "METADATA");
-  const auto match = pin.search(metadata);
-  const auto pinned = match ? Version::parse((*match)[2]) : std::nullopt;
-  if (!match || !pinned || oldest.first.series() >= pinned->series()) return;
-  record("cudnn.outdated", oldest);
-  inspection.facts.derive("cudnn.pinned", std::string((*match)[2]));
-  inspection.facts.derive("cudnn.pinned.package", std::string((*match)[1]));
+  if (torch == nullptr) return;
+  for (const auto& needed : dependencies_of(*torch, platform_of(environment))) {
+    const auto* pinned = needed.range.exact();
+    if (!needed.name.starts_with("nvidia-cudnn") || pinned == nullptr) continue;
+    if (oldest.first.series() >= pinned->version.series()) return;
+    record("cudnn.outdated", oldest);
+    inspection.facts.derive("cudnn.pinned", pinned->bound.text);
+    return inspection.facts.derive("cudnn.pinned.package", needed.name);
+  }
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "base/regex.h"
 #include "inspect/binary/elf_file.h"
-#include "inspect/environment/files.h"
+#include "inspect/environment/metadata.h"
 
 namespace cuwhy {
 namespace {
@@ -24,10 +23,10 @@ bool holds(const std::string& bytes, std::string_view text) {
                      std::boyer_moore_horspool_searcher(text.begin(), text.end())) != bytes.end();
 }
 
-bool declares_numpy(const Package& package) {
-  static const Regex requirement(R"((?mi)^Requires-Dist: numpy\b(?:[^;\n]*$|[^;\n]*; *python))");
+bool declares_numpy(const Package& package, const Platform& platform) {
   return package.name == "torch" ||
-         requirement.found_in(files::head(package.metadata / "METADATA"));
+         std::ranges::any_of(dependencies_of(package, platform),
+                             [](const Pin& pin) { return pin.name == "numpy"; });
 }
 
 std::map<std::string, std::vector<Constants>> constants_by_package(const Inventory& inventory) {
@@ -67,9 +66,10 @@ void add_numpy_abi_facts(Inspection& inspection, const Environment& environment,
                          const Inventory& inventory) {
   const Package* numpy = environment.package("numpy");
   if (numpy == nullptr || Version::parse(numpy->version) < version(2, 0)) return;
+  const auto platform = platform_of(environment);
   for (auto& [name, modules] : constants_by_package(inventory)) {
     const auto budget =
-        declares_numpy(*environment.package(name)) ? kBudgetIfDeclared : kBudgetOtherwise;
+        declares_numpy(*environment.package(name), platform) ? kBudgetIfDeclared : kBudgetOtherwise;
     const Extension* module = built_for_numpy_1(modules, budget);
     if (module == nullptr) continue;
     inspection.record("numpy1.package", name + " " + module->version, module->file,

@@ -12,7 +12,7 @@ std::optional<Pin> parse_package_address(std::string_view text, const Origin& or
       R"(^\w+://.*/([^/]+)/[^/]+/([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(?:#.*)?$)");
   const auto groups = shape.search(text);
   if (!groups) return std::nullopt;
-  Pin pin{normalised_name((*groups)[2]),
+  Pin pin{normalised_package_name((*groups)[2]),
           VersionRange::parse((*groups)[3], Dialect::Conda).value_or(VersionRange{}), origin, true};
   pin.channel = (*groups)[1];
   pin.build = (*groups)[4];
@@ -45,7 +45,7 @@ std::optional<Pin> parse_conda_pin(std::string_view text, const Origin& origin) 
   const auto either = [&](std::size_t group, std::string_view key) {
     return (*groups)[group].empty() ? bracketed((*groups)[5], key) : std::string((*groups)[group]);
   };
-  Pin pin{normalised_name((*groups)[2]), {}, origin};
+  Pin pin{normalised_package_name((*groups)[2]), {}, origin};
   auto range = VersionRange::parse(either(3, "version"), Dialect::Conda);
   // Conda allows versions such as 9e and 2023c, but torch has none.
   if (!range && has(Strings{"pytorch", "torchvision", "torchaudio"}, pin.name)) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
+#include "inspect/environment/installed.h"
 #include "inspect/requirements/version_range.h"
 
 namespace cuwhy {
@@ -23,7 +24,7 @@ std::optional<std::string> variable(std::string_view name, const Platform& platf
                         : by_system({"x86_64", "AMD64", "x86_64"});
   }
   if (name == "implementation_name") return "cpython";
-  if (name == "platform_python_implementation") return "CPython";
+  if (name.ends_with("python_implementation")) return "CPython";
   if (name == "extra") return platform.group;
   if (platform.python.length == 0) return std::nullopt;
   if (name == "python_version") return platform.python.series().str();
@@ -34,13 +35,16 @@ std::optional<std::string> variable(std::string_view name, const Platform& platf
   return std::nullopt;
 }
 
-bool compare(const std::string& left, const std::string& sign, const std::string& right) {
+// Only versions have an order.
+bool compare(const std::string& left, const std::string& sign, const std::string& right,
+             bool of_versions) {
   if (sign == "in" || sign == "not") return contains(right, left) == (sign == "in");
-  const auto release = Version::parse(left);
-  const auto range = VersionRange::parse(sign + right, VersionRange::Dialect::Pep440);
-  if (release && range) return range->allows(*release);
-  if (left == right) return sign != "!=" && sign.ends_with('=');
-  return sign == "!=" || sign.starts_with(left < right ? '<' : '>');
+  if (const auto range = VersionRange::parse(sign + right, VersionRange::Dialect::Pep440);
+      range && of_versions) {
+    const auto release = PackageVersion::parse(left);
+    return release && range->allows(*release);
+  }
+  return sign == "!=" ? left != right : left == right && sign.ends_with('=');
 }
 
 class MarkerParser {
@@ -92,7 +96,12 @@ class MarkerParser {
     rest_.remove_prefix((*groups)[0].size());
     const auto left = operand((*groups)[1]);
     const auto right = operand((*groups)[3]);
-    return !left || !right || compare(*left, std::string((*groups)[2].substr(0, 3)), *right);
+    if (!left || !right) return true;
+    const std::string sign((*groups)[2].substr(0, 3));
+    if ((*groups)[1] == "extra" || (*groups)[3] == "extra")
+      return compare(normalised_package_name(*left), sign, normalised_package_name(*right), false);
+    return compare(*left, sign, *right,
+                   (*groups)[1].ends_with("_version") || (*groups)[3].ends_with("_version"));
   }
 
   [[nodiscard]] std::optional<std::string> operand(std::string_view word) const {

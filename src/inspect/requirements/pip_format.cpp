@@ -11,7 +11,7 @@ void take_from_wheel_name(Pin& pin) {
   const auto address = replace_all(replace_all(pin.url, "%2B", "+"), "%2b", "+");
   const auto groups = wheel.search(address);
   if (!groups) return;
-  pin.name = normalised_name((*groups)[1]);
+  pin.name = normalised_package_name((*groups)[1]);
   pin.range = VersionRange::parse("==" + std::string((*groups)[2]), VersionRange::Dialect::Pep440)
                   .value_or(VersionRange{});
 }
@@ -22,11 +22,11 @@ std::optional<Pin> parse_address(std::string_view text, const Origin& origin) {
   static const Regex egg(R"([#&]egg=([\w.-]+))");
   Pin pin{"", {}, origin};
   if (const auto groups = named.search(text)) {
-    pin.name = normalised_name((*groups)[1]);
+    pin.name = normalised_package_name((*groups)[1]);
     pin.url = (*groups)[2];
   } else if (bare.found_in(text)) {
     pin.url = text;
-    if (const auto name = egg.search(text)) pin.name = normalised_name((*name)[1]);
+    if (const auto name = egg.search(text)) pin.name = normalised_package_name((*name)[1]);
   } else {
     return std::nullopt;
   }
@@ -40,7 +40,7 @@ std::optional<Pin> parse_named(std::string_view text, const Origin& origin) {
   if (!groups) return std::nullopt;
   auto range = VersionRange::parse((*groups)[2], VersionRange::Dialect::Pep440);
   if (!range) return std::nullopt;
-  return Pin{normalised_name((*groups)[1]), std::move(*range), origin};
+  return Pin{normalised_package_name((*groups)[1]), std::move(*range), origin};
 }
 
 void add_pin(Reading& reading, std::string_view text, const Origin& origin, bool constraint) {
@@ -95,6 +95,9 @@ std::optional<Pin> parse_pip_pin(std::string_view text, const Origin& origin) {
   if (!pin) pin = parse_named(body, origin);
   if (!pin || !marker_holds(marker, {}).has_value()) return std::nullopt;
   pin->marker = marker;
+  static const Regex extras(R"(^[\w.-]+\s*\[([\w., -]+)\])");
+  if (const auto named = extras.search(body))
+    pin->extras = split(replace_all(std::string((*named)[1]), " ", ""), ',');
   return pin;
 }
 

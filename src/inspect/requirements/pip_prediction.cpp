@@ -80,8 +80,9 @@ class PipChoice {
   Prediction from_address(const Pin& pin) {
     result_.origin = result_.variant_origin = pin.origin;
     const auto* exact = pin.range.exact();
-    if (exact == nullptr || exact->prerelease || !contains(pin.url, "pytorch")) return result_;
-    result_.variant = exact->local.empty() ? label_in_address(pin.url) : Wish{{&pin}}.label();
+    if (exact == nullptr || exact->bound.is_prerelease() || !contains(pin.url, "pytorch"))
+      return result_;
+    result_.variant = exact->bound.local.empty() ? label_in_address(pin.url) : Wish{{&pin}}.label();
     static const Regex python_tag(R"(-cp(\d)(\d{1,2})-cp)");
     if (const auto tag = python_tag.search(pin.url)) {
       const auto python = *Version::parse(std::string((*tag)[1]) + "." + std::string((*tag)[2]));
@@ -123,7 +124,8 @@ class PipChoice {
     const bool lts = result_.torch == Version{{1, 8, 2}, 3};
     if (!label.empty() && was_built(*result_.torch, label)) {
       result_.obstacles.push_back({"no_index", name, lines});
-      const auto full = wish.exact()->local.starts_with("rocm") ? wish.exact()->local : label;
+      const auto full =
+          wish.exact()->bound.local.starts_with("rocm") ? wish.exact()->bound.local : label;
       result_.obstacles.push_back({"index", (lts ? "lts/1.8/" : "") + full, {}});
     } else {
       result_.obstacles.push_back({"not_offered", name, lines});

@@ -221,7 +221,7 @@ class ProjectReader {
 
   // Names and addresses are copied into every entry that uses them.
   static std::string short_name(std::string_view name) {
-    return normalised_name(name.substr(0, 100));
+    return normalised_package_name(name.substr(0, 100));
   }
   static std::string short_url(Node url) { return text_of(url).substr(0, 1000); }
 

@@ -59,11 +59,6 @@ Format format_of(const fs::path& path, const std::string& text) {
 
 }  // namespace
 
-std::string normalised_name(std::string_view name) {
-  static const Regex separators("[-_.]+");
-  return separators.replace_all(lower(name), "-");
-}
-
 std::string without_credentials(std::string_view text) {
   static const Regex credentials(R"(://[^/\s]*@)");
   static const Regex conda_token(R"(/t/[\w-]+/)");

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "inspect/environment/installed.h"
 #include "inspect/requirements/requirements_file.h"
 
 // What the readers of the formats share.
@@ -32,7 +33,6 @@ class Reading {
   std::size_t entry_bytes_ = 0;
 };
 
-std::string normalised_name(std::string_view name);
 std::string without_credentials(std::string_view text);
 std::string place_of(const Origin& origin);
 

@@ -27,7 +27,7 @@ const VersionRange::Clause* Wish::exact() const {
   const VersionRange::Clause* found = nullptr;
   for (const Pin* pin : pins) {
     const auto* clause = pin->range.exact();
-    if (clause != nullptr && (found == nullptr || found->local.empty())) found = clause;
+    if (clause != nullptr && (found == nullptr || found->bound.local.empty())) found = clause;
   }
   return found;
 }
@@ -35,13 +35,13 @@ const VersionRange::Clause* Wish::exact() const {
 std::string Wish::label() const {
   const auto* clause = exact();
   // As in 1.13.1+cu117.with.pypi.cudnn and 2.1.0+cpu.cxx11.abi.
-  return clause == nullptr ? "" : clause->local.substr(0, clause->local.find('.'));
+  return clause == nullptr ? "" : clause->bound.local.substr(0, clause->bound.local.find('.'));
 }
 
 Origin Wish::origin() const {
   const auto weight = [](const Pin* pin) {
     const auto* clause = pin->range.exact();
-    return std::tuple(!pin->url.empty(), clause != nullptr && !clause->local.empty(),
+    return std::tuple(!pin->url.empty(), clause != nullptr && !clause->bound.local.empty(),
                       clause != nullptr, !pin->range.bounds().empty());
   };
   const auto best = std::max_element(pins.begin(), pins.end(),

@@ -25,6 +25,7 @@ struct Pin {
   std::string url = {};     // a wheel, folder or repository that takes the place of an index
   std::string channel = {};
   std::string build = {};  // conda's build string, which may hold wildcards
+  Strings extras = {};
 };
 
 // A place where pip, uv or Poetry looks for packages.

@@ -15,26 +15,27 @@ using Test = VersionRange::Test;
 constexpr std::size_t kLongestRange = 1000;
 constexpr std::int64_t kLatePatch = 9999;
 
-Version leading(const Version& version, int length) {
-  Version result{{}, length};
-  std::copy_n(version.parts.begin(), length, result.parts.begin());
-  return result;
-}
-
 // How many leading parts ~=, ~ and ^ hold fixed.
-int fixed_parts(std::string_view sign, const Version& version) {
-  if (sign == "~=") return std::max(version.length - 1, 1);
-  if (sign == "~") return std::min(version.length, 2);
-  int parts = 1;
-  while (parts < version.length && version.parts.at(parts - 1) == 0) ++parts;
+std::size_t fixed_parts(std::string_view sign, const std::vector<std::int64_t>& release) {
+  if (sign == "~=") return std::max<std::size_t>(release.size() - 1, 1);
+  if (sign == "~") return std::min<std::size_t>(release.size(), 2);
+  std::size_t parts = 1;
+  while (parts < release.size() && release[parts - 1] == 0) ++parts;
   return parts;
 }
 
+Clause within(const PackageVersion& bound, std::size_t parts) {
+  PackageVersion prefix{.epoch = bound.epoch, .release = bound.release};
+  prefix.release.resize(parts);
+  Strings numbers;
+  for (const auto part : prefix.release) numbers.push_back(std::to_string(part));
+  prefix.text = (bound.epoch > 0 ? std::to_string(bound.epoch) + "!" : "") + join(numbers, ".");
+  return {Test::Within, prefix, prefix.numbers()};
+}
+
+// Older metadata has forms that PEP 440 forbids, such as >=3.6.*, and they are taken as meant.
 bool add_clause(std::vector<Clause>& clauses, std::string_view text, Dialect dialect) {
-  static const Regex shape(
-      R"(^(===?|!=|<=?|>=?|~=|[=^~]|)v?(?:\d+!)?(\d{1,18}(?:\.\d{1,18})*))"
-      R"(((?:[._-]?(?:alpha|beta|preview|pre|rc|a|b|c)[._-]?\d*)?)(?:[._-]?(?:post|rev|r)[._-]?\d*|-\d+)?)"
-      R"(((?:[._-]?dev[._-]?\d*)?)(\.?\*)?(?:\+([a-z0-9._-]+))?$)");
+  static const Regex shape(R"(^(===?|!=|<=?|>=?|~=|[=^~]|)(.*?)(\.?\*)?$)");
   static const std::map<std::string_view, Test> tests{{"!=", Test::NotEqual},
                                                       {"<", Test::Below},
                                                       {"<=", Test::AtMost},
@@ -42,48 +43,83 @@ bool add_clause(std::vector<Clause>& clauses, std::string_view text, Dialect dia
                                                       {">=", Test::AtLeast}};
   if (text == "*" || text == "=*") return dialect != Dialect::Pep440;
   const auto groups = shape.search(text);
-  if (!groups) return false;
+  const auto bound = groups ? PackageVersion::parse((*groups)[2]) : std::nullopt;
+  if (!bound) return false;
   const auto sign = (*groups)[1];
   if (dialect == Dialect::Pep440 && sign.size() < 2 && !tests.contains(sign)) return false;
-  Clause clause{tests.contains(sign) ? tests.at(sign) : Test::Equal,
-                Version::parse((*groups)[2]).value_or(Version{}),
-                !(*groups)[3].empty() || !(*groups)[4].empty(), std::string((*groups)[6])};
-  const bool wildcard = !(*groups)[5].empty() || (dialect == Dialect::Conda && sign == "=");
+  Clause clause{tests.contains(sign) ? tests.at(sign) : Test::Equal, *bound, bound->numbers()};
+  clause.to_letter = sign == "===";
+  const bool wildcard = !(*groups)[3].empty() || (dialect == Dialect::Conda && sign == "=");
   if (sign == "~=" || sign == "~" || sign == "^") {
-    clauses.push_back(
-        {Test::Within, leading(clause.version, fixed_parts(sign, clause.version)), false, ""});
+    clauses.push_back(within(*bound, fixed_parts(sign, bound->release)));
     clause.test = Test::AtLeast;
   } else if (wildcard && clause.test == Test::NotEqual) {
     clause.test = Test::Outside;
-  } else if (wildcard && clause.test == Test::Equal && clause.version.length < 3) {
-    clause.test = Test::Within;
+  } else if (wildcard && clause.test == Test::Equal && !bound->is_prerelease() && !bound->post) {
+    clause.prefix = true;
+    if (bound->release.size() < 3) clause.test = Test::Within;
   }
   clauses.push_back(std::move(clause));
   return true;
 }
 
-bool holds(const Clause& clause, const Version& release) {
-  auto order = release <=> clause.version;
-  if (std::is_eq(order) && clause.prerelease) order = std::strong_ordering::greater;
+bool equals(const Clause& clause, const PackageVersion& candidate) {
+  const auto& bound = clause.bound;
+  if (clause.prefix) return candidate.begins_with(bound);
+  if (clause.to_letter) return candidate.text == bound.text;
+  return std::is_eq(candidate.compare(bound)) &&
+         (bound.local.empty() || bound.local == candidate.local);
+}
+
+// <2.0 leaves out the pre-releases of 2.0, unless it names one itself.
+bool is_below(const PackageVersion& candidate, PackageVersion bound) {
+  if (!bound.is_prerelease()) bound.dev = 0;
+  return std::is_lt(candidate.compare(bound));
+}
+
+// >2.0 leaves out the post-releases of 2.0, unless it names one itself.
+bool is_above(PackageVersion candidate, const PackageVersion& bound) {
+  if (candidate.post && !bound.post && !bound.dev) {
+    candidate.post.reset();
+    candidate.dev.reset();
+  }
+  return std::is_gt(candidate.compare(bound));
+}
+
+bool holds(const Clause& clause, const PackageVersion& candidate) {
   switch (clause.test) {
     case Test::Equal:
-      return std::is_eq(order);
+      return equals(clause, candidate);
     case Test::NotEqual:
-      return std::is_neq(order) || !clause.local.empty();
+      return !equals(clause, candidate);
     case Test::Below:
-      return std::is_lt(order);
+      return is_below(candidate, clause.bound);
     case Test::AtMost:
-      return std::is_lteq(order);
+      return std::is_lteq(candidate.compare(clause.bound));
     case Test::Above:
-      return std::is_gt(order);
+      return is_above(candidate, clause.bound);
     case Test::AtLeast:
-      return std::is_gteq(order);
+      return std::is_gteq(candidate.compare(clause.bound));
     case Test::Within:
-      return clause.version.covers(release);
+      return candidate.begins_with(clause.bound);
     case Test::Outside:
-      return !clause.version.covers(release);
+      return !candidate.begins_with(clause.bound);
   }
   return false;
+}
+
+// A pin to one build of a release is met by that build.
+bool some_build_holds(const Clause& clause, const PackageVersion& release) {
+  if (clause.test != Test::Equal || clause.bound.local.empty()) return holds(clause, release);
+  return std::is_eq(release.compare(clause.bound));
+}
+
+bool satisfies(const VersionRange& range, const PackageVersion& candidate, auto test) {
+  return range.alternatives.empty() ||
+         std::ranges::any_of(range.alternatives, [&](const auto& clauses) {
+           return std::ranges::all_of(clauses,
+                                      [&](const Clause& one) { return test(one, candidate); });
+         });
 }
 
 Version late_patch_of(const Version& series) {
@@ -109,16 +145,23 @@ std::optional<VersionRange> VersionRange::parse(std::string_view text, Dialect d
   return range;
 }
 
+bool VersionRange::allows(const PackageVersion& candidate) const {
+  return satisfies(*this, candidate, holds);
+}
+
 bool VersionRange::allows(const Version& release) const {
-  return alternatives.empty() ||
-         std::any_of(alternatives.begin(), alternatives.end(), [&](const auto& clauses) {
-           return std::all_of(clauses.begin(), clauses.end(),
-                              [&](const Clause& clause) { return holds(clause, release); });
-         });
+  return satisfies(*this, PackageVersion::of(release), some_build_holds);
 }
 
 bool VersionRange::touches(const Version& series) const {
+  if (const auto* pin = exact()) return pin->version.series() == series.series();
   auto trials = bounds();
+  // Between >1.2.3 and <1.2.5 lies a release that neither names.
+  for (auto next : bounds()) {
+    next.length = 3;
+    ++next.parts[2];
+    trials.push_back(next);
+  }
   trials.insert(trials.end(), {series.series(), late_patch_of(series)});
   return std::any_of(trials.begin(), trials.end(), [&](const Version& trial) {
     return trial.series() == series.series() && allows(trial);
@@ -149,6 +192,19 @@ std::vector<Version> VersionRange::bounds() const {
     for (const auto& clause : clauses) versions.push_back(clause.version);
   }
   return versions;
+}
+
+std::string VersionRange::str() const {
+  constexpr std::array kSigns{"==", "!=", "<", "<=", ">", ">=", "==", "!="};
+  if (alternatives.empty()) return "";
+  Strings words;
+  for (const auto& clause : alternatives.back()) {
+    const bool wildcard =
+        clause.prefix || clause.test == Test::Within || clause.test == Test::Outside;
+    words.push_back((clause.to_letter ? "===" : kSigns.at(static_cast<std::size_t>(clause.test))) +
+                    clause.bound.text + (wildcard ? ".*" : ""));
+  }
+  return join(words, ",");
 }
 
 }  // namespace cuwhy
