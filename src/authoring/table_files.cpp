@@ -130,6 +130,7 @@ void load_tables(Sources& sources, const std::filesystem::path& folder) {
                      row.versions("cuda"),
                      row.version("min_python"),
                      row.version("max_python"),
+                     row.version("min_glibc"),
                      row.text("address")};
   });
   load(sources, folder / "regressions.tsv", tables.regressions, [&](const Row& row) {

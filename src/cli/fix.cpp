@@ -27,7 +27,8 @@ struct FixOptions {
 };
 
 int status_of(const Outcome& outcome) {
-  if (outcome.state == State::Verified || outcome.state == State::Undone) return kNothingWrong;
+  if (has(std::array{State::Verified, State::Applied, State::Undone}, outcome.state))
+    return kNothingWrong;
   return outcome.state == State::Unverified ? kFaultFound : kCouldNotWork;
 }
 

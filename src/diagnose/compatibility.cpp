@@ -17,14 +17,26 @@ std::string tokens(std::string_view words) {
   return result.back() == ' ' ? result : result + ' ';
 }
 
-// Jetson's chips run only code built for them, and no other chip runs theirs.
+bool covers(const PlatformBuild& row, std::string_view platform, const Version& torch) {
+  return row.platform == platform && row.first_torch <= torch.series() &&
+         torch.series() <= row.last_torch;
+}
+
+}  // namespace
+
 bool is_jetson(const Version& capability) {
   constexpr std::array kJetsons{version(5, 3), version(6, 2), version(7, 2), version(8, 7),
                                 version(10, 1)};
   return has(kJetsons, capability);
 }
 
-}  // namespace
+const PlatformBuild* platform_row(const Tables& tables, std::string_view platform,
+                                  const TorchBuild& build) {
+  for (const auto& row : tables.platform_builds) {
+    if (covers(row, platform, build.torch) && has(row.cuda, build.cuda)) return &row;
+  }
+  return nullptr;
+}
 
 const GpuModel* find_gpu(const Tables& tables, std::string_view words) {
   const auto text = tokens(words);
@@ -68,13 +80,14 @@ std::vector<TorchBuild> builds_on(const Tables& tables, std::string_view platfor
   // Conda has variants that no wheel has, and lacks some that wheels have.
   const bool own_variants = platform == "conda";
   if (!own_variants) {
-    for (const auto* wheel : wheels) builds.push_back(*wheel);
+    for (const auto* wheel : wheels) {
+      if (platform == "windows" && platform_row(tables, "linux-only", *wheel) != nullptr) continue;
+      if (platform == "aarch64" && platform_row(tables, platform, *wheel) == nullptr) continue;
+      builds.push_back(*wheel);
+    }
   }
   for (const auto& row : tables.platform_builds) {
-    if (wheels.empty() || row.platform != platform || torch.series() < row.first_torch ||
-        torch.series() > row.last_torch) {
-      continue;
-    }
+    if (wheels.empty() || !covers(row, platform, torch)) continue;
     if (own_variants) {
       auto& build = builds.emplace_back(*wheels.back());
       build.cuda = row.cuda.at(0);

@@ -14,9 +14,14 @@ const GpuModel* find_gpu(const Tables& tables, std::string_view words);
 const Architecture* find_architecture(const Tables& tables, const Version& capability);
 const CudaRelease* find_cuda(const Tables& tables, const Version& cuda);
 std::vector<const TorchBuild*> builds_of(const Tables& tables, const Version& torch);
-// The same for "conda" (the pytorch channel) or "windows". An empty `sass` is unknown.
+// The same for "conda" (the pytorch channel), "windows" or "aarch64". An empty `sass` is unknown.
 std::vector<TorchBuild> builds_on(const Tables& tables, std::string_view platform,
                                   const Version& torch);
+// The row of platform-builds.tsv that names this build, or null.
+const PlatformBuild* platform_row(const Tables& tables, std::string_view platform,
+                                  const TorchBuild& build);
+// Jetson's chips run only code built for them, and no other chip runs theirs.
+bool is_jetson(const Version& capability);
 
 enum class Fit { Runs, LibrariesOlder, GpuNewer, GpuOlder };
 std::string name_of(Fit fit);

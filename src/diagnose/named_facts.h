@@ -14,6 +14,8 @@ void add_memory_facts(Facts& facts);
 void add_misspelling(Facts& facts, const Tables& tables);
 
 Driver driver_of(const Facts& facts);
+// "x86_64", "aarch64", "jetson" or another word of `uname -m`. Some GPUs come only beside Arm.
+std::string processor_of(const Facts& facts, const Tables& tables);
 // The facts that C++ supplies, for the linter to check rules against.
 const Strings& supplied_fact_names();
 

@@ -26,6 +26,9 @@ std::vector<TorchBuild> released_builds(const Facts& facts, const Tables& tables
   const auto torch = facts.version("torch.version");
   if (!torch || facts.known("torch.custom_build") || facts.value("torch.channel") == "other")
     return {};
+  if (processor_of(facts, tables) == "aarch64") {
+    if (auto builds = builds_on(tables, "aarch64", *torch); !builds.empty()) return builds;
+  }
   return builds_on(tables, facts.known("torch.conda") ? "conda" : facts.value("os.name"), *torch);
 }
 
@@ -68,6 +71,19 @@ std::optional<Fit> judge(const Tables& tables, const Build& build, const Version
   if (!build.cuda || gpu == nullptr || *build.cuda >= gpu->first_cuda) return std::nullopt;
   const Architecture* base = find_architecture(tables, version(capability.major_part(), 0));
   return base != nullptr && *build.cuda >= base->first_cuda ? Fit::LibrariesOlder : Fit::GpuNewer;
+}
+
+// Others build a release with a later CUDA than PyTorch did, but with none later than that of
+// PyTorch's next series.
+bool predates_in_any_channel(const Tables& tables, const Version& torch, const Version& gpu) {
+  std::optional<Version> next;
+  for (const auto& build : tables.torch_builds) {
+    if (next && build.torch.series() > *next) break;
+    if (build.torch.series() < torch.series()) continue;
+    if (build.torch.series() > torch.series()) next = build.torch.series();
+    if (fit_of(tables, build.sass, build.cuda, gpu) != Fit::GpuNewer) return false;
+  }
+  return next.has_value();
 }
 
 // Of several GPUs, the one that the build serves worst is the one that matters.
@@ -132,7 +148,12 @@ void add_build_facts(Facts& facts, const Tables& tables, const Build& build) {
   if (!archs.empty()) facts.derive("build.archs", join(archs, " "));
 
   const auto capability = facts.version("gpu.cc");
-  const auto fit = capability ? judge(tables, build, *capability) : std::nullopt;
+  auto fit = capability ? judge(tables, build, *capability) : std::nullopt;
+  if (!fit && capability && torch && open && facts.value("torch.channel") == "other" &&
+      processor_of(facts, tables) == "x86_64" &&
+      predates_in_any_channel(tables, *torch, *capability)) {
+    fit = Fit::GpuNewer;
+  }
   if (!capability || !fit) return;
   // A release later than the tables may know the card.
   if (facts.known("torch.or_later") && fit == Fit::GpuNewer) return;
@@ -227,8 +248,28 @@ Driver driver_of(const Facts& facts) {
   return driver;
 }
 
+std::string processor_of(const Facts& facts, const Tables& tables) {
+  std::vector<Version> capabilities;
+  bool beside_grace = false;
+  for (const auto& fact : facts.all("gpu.capability"))
+    capabilities.push_back(parse_packed(fact.value).value_or(Version{}));
+  for (const auto& mention : facts.all("gpu.mention")) {
+    const GpuModel* model = find_gpu(tables, mention.value);
+    if (model == nullptr) continue;
+    capabilities.push_back(model->capability);
+    beside_grace = beside_grace || has(Strings{"GH200", "GB200", "GB300"}, model->name);
+  }
+  // Thor and GB10 take the builds for Arm servers.
+  if (has(capabilities, version(11, 0)) || has(capabilities, version(12, 1))) return "aarch64";
+  if (facts.known("os.jetson") || std::ranges::any_of(capabilities, is_jetson)) return "jetson";
+  auto stated = lower(facts.value("os.processor"));
+  if (beside_grace || facts.known("os.arm") || stated == "arm64") return "aarch64";
+  return stated.empty() || stated == "amd64" ? "x86_64" : stated;
+}
+
 void add_stack_facts(Facts& facts, const Tables& tables) {
   const auto build = facts.known("torch.cpu_only") ? Build{} : identify_build(facts, tables);
+  facts.derive("os.platform", processor_of(facts, tables));
   add_gpu_facts(facts, tables, build);
   add_build_facts(facts, tables, build);
   add_driver_facts(facts, tables);

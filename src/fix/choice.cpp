@@ -34,13 +34,22 @@ bool is_pinned(const TorchBuild& build, const Situation& situation) {
 
 Fit fit_on(const Version& gpu, const TorchBuild& build, const Situation& situation,
            const Tables& tables) {
-  if (situation.windows) {
-    for (const auto& own : builds_on(tables, "windows", build.torch)) {
-      if (own.cuda == build.cuda && !own.sass.empty())
-        return fit_of(tables, own.sass, own.cuda, gpu);
-    }
-  }
-  return fit_of(tables, build.sass, build.cuda, gpu);
+  const PlatformBuild* own = situation.windows || situation.arm
+                                 ? platform_row(tables, situation.arm ? "aarch64" : "windows", build)
+                                 : nullptr;
+  return fit_of(tables, own != nullptr && !own->sass.empty() ? own->sass : build.sass, build.cuda,
+                gpu);
+}
+
+// Whether the build, with the companions that it must bring, was published for the platform.
+bool is_published(const TorchBuild& build, const Situation& here, const Tables& tables) {
+  if (!here.other_platform.empty()) return false;
+  if (here.arm) return platform_row(tables, "aarch64", build) != nullptr && !here.windows;
+  if (!here.windows) return true;
+  const bool alone =
+      !takes_companion("torchvision", build, here) && !takes_companion("torchaudio", build, here);
+  return platform_row(tables, "linux-only", build) == nullptr &&
+         (alone || platform_row(tables, "linux-companions", build) == nullptr);
 }
 
 bool runs_on(const Version& gpu, const TorchBuild& build, bool strict, const Situation& situation,
@@ -62,8 +71,10 @@ bool suits_glibc(const TorchBuild& build, const Version& glibc) {
 
 std::vector<Constraint> constraints_of(const Situation& here, bool strict, const Tables& tables) {
   std::vector<Constraint> all;
-  if (!here.other_platform.empty()) {
-    all.push_back({verbatim(here.other_platform), [](auto&) { return false; }});
+  if (!here.other_platform.empty() || here.arm || here.windows) {
+    const auto* const known = here.arm ? "Arm (aarch64)" : "Windows";
+    all.push_back({verbatim(here.other_platform.empty() ? known : here.other_platform),
+                   [&](auto& build) { return is_published(build, here, tables); }});
   }
   for (const auto& gpu : here.gpus) {
     all.push_back({{"the sm_" + packed(gpu) + " GPU", "sm_" + packed(gpu) + " 显卡"},
@@ -148,15 +159,21 @@ const TorchBuild* nearest(const Builds& builds, const Situation& here, const Tab
         const Architecture* architecture = find_architecture(tables, gpu);
         return architecture != nullptr && *here.cuda < architecture->first_cuda;
       });
+  // Where torch is missing, the project's pin stands for it.
+  auto aim = here.torch;
+  for (const auto& limit : here.limits) {
+    const auto* pin = limit.package == "torch" ? limit.range.exact() : nullptr;
+    if (!aim && pin != nullptr) aim = pin->version;
+  }
   const auto rank = [&](const TorchBuild& build) {
     const auto series = series_number(build.torch);
     const auto unpinned = oldest_first ? series : -series;
     const bool unwished = std::any_of(here.limits.begin(), here.limits.end(), [&](auto& limit) {
       return limit.package == "torch" && !limit.range.allows(build.torch);
     });
-    return std::tuple(!here.torch && !keeps_python(build, here, tables), !is_pinned(build, here),
+    return std::tuple(!aim && !keeps_python(build, here, tables), !is_pinned(build, here),
                       unwished,
-                      here.torch ? std::labs(series - series_number(*here.torch)) : unpinned);
+                      aim ? std::labs(series - series_number(*aim)) : unpinned);
   };
   const auto best = std::min_element(builds.begin(), builds.end(), [&](auto* a, auto* b) {
     if (const auto order = rank(*a) <=> rank(*b); order != 0) return order < 0;
@@ -168,6 +185,7 @@ const TorchBuild* nearest(const Builds& builds, const Situation& here, const Tab
 const TorchBuild* present_build(const Situation& here, const Tables& tables) {
   if (!here.torch || here.cpu_only || here.custom_build) return nullptr;
   auto builds = builds_of(tables, *here.torch);
+  std::erase_if(builds, [&](auto* build) { return !is_published(*build, here, tables); });
   if (here.cuda_certain)
     std::erase_if(builds, [&](auto* build) { return build->cuda != here.cuda; });
   return nearest(builds, here, tables);

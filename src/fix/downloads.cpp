@@ -1,14 +1,17 @@
 #include "fix/downloads.h"
 
 #include "fix/torch_pins.h"
+#include "inspect/requirements/request.h"
 
 namespace cuwhy {
 namespace {
 
 constexpr const char* kFolder = "wheels";
 
+std::string machine_tag(const Situation& here) { return here.arm ? "aarch64" : "x86_64"; }
+
 std::string file_of(const TorchPin& pin, const TorchBuild& build, const Version& python,
-                    bool from_pypi, const Situation& here) {
+                    bool from_pypi, const Situation& here, const Tables& tables) {
   const bool labelled = contains(pin.version, "+");
   const auto stem = pin.name + "-" + replace_all(pin.version, "+", "%2B") + "-";
   if (from_pypi || (!labelled && pin.name == "torchaudio")) {
@@ -17,19 +20,26 @@ std::string file_of(const TorchPin& pin, const TorchBuild& build, const Version&
   }
   const bool manylinux =
       build.torch >= version(2, 7) || (build.cuda >= version(12, 6) && pin.name == "torch");
-  const auto* const linux_tag = manylinux ? "manylinux_2_28_x86_64" : "linux_x86_64";
-  return torch_index(here.installer, variant_of(build)) + "/" + stem + python_tag(python) + "-" +
+  const auto linux_tag = (manylinux ? "manylinux_2_28_" : "linux_") + machine_tag(here);
+  const PypiBuild* twin = find_on_pypi(tables, pin.name, *Version::parse(pin.version));
+  const bool any_python = twin != nullptr && twin->max_python.length == 0;
+  return torch_index(here.installer, variant_of(build)) + "/" + stem +
+         (any_python ? "py3-none" : python_tag(python)) + "-" +
          (here.windows ? "win_amd64" : linux_tag) + ".whl";
 }
 
+// pip takes only the tags that it is given, and prefers the first. From manylinux2014 it derives
+// the two older names, but from a numbered tag none.
 Strings platform_options(const Situation& here) {
   if (here.windows) return {"--platform", "win_amd64"};
-  // pip derives the older manylinux tags from manylinux2014, but none from the numbered ones.
-  Strings options{"--platform", "linux_x86_64", "--platform", "manylinux2014_x86_64"};
-  for (const int minor : {17, 24, 25, 27, 28}) {
-    if (here.glibc && *here.glibc < version(2, minor)) break;
-    options = options + Strings{"--platform", "manylinux_2_" + std::to_string(minor) + "_x86_64"};
-  }
+  const auto machine = machine_tag(here);
+  Strings tags;
+  const auto newest = here.glibc.value_or(version(2, 28)).minor_part();
+  for (auto minor = newest; minor >= (here.arm ? 17 : 5); --minor)
+    tags.push_back("manylinux_2_" + std::to_string(minor) + "_" + machine);
+  Strings options;
+  for (const auto& tag : tags + Strings{"manylinux2014_" + machine, "linux_" + machine})
+    options = std::move(options) + Strings{"--platform", tag};
   return options;
 }
 
@@ -48,7 +58,7 @@ Downloads downloads_for(const Order& order, Situation situation, const Tables& t
   if (order.build != nullptr) {
     const auto [pins, from_pypi] = wheel_pins(*order.build, order.goal, connected);
     for (const auto& pin : pins) {
-      downloads.files.push_back(file_of(pin, *order.build, python, from_pypi, situation));
+      downloads.files.push_back(file_of(pin, *order.build, python, from_pypi, situation, tables));
     }
   }
   for (const auto& tied : recipe.tied) {

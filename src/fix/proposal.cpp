@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/regex.h"
+#include "fix/project_pins.h"
 #include "fix/requirements_repair.h"
 #include "fix/surroundings.h"
 #include "inspect/environment/files.h"
+#include "inspect/requirements/reading.h"
 
 namespace cuwhy {
 namespace {
@@ -39,6 +41,7 @@ Situation situation_for(const Proposal& proposal, const FixRequest& request, con
     // The job may be for a node with another GPU, but it runs from these files.
     if (request.target.snapshot.empty()) add_platform(situation);
   }
+  if (is_file && !facts.known("target.named")) add_platform(situation);
   auto& installer = situation.installer;
   installer.pypi_only = request.pypi_only;
   installer.conda = installer.conda && !request.pypi_only;
@@ -102,6 +105,28 @@ void add_source_edits(Proposal& proposal, const FixRequest& request, const Facts
   }
 }
 
+void add_missing_pins(Proposal& proposal, const Facts& facts) {
+  auto& situation = proposal.situation;
+  const auto package = missing_package(facts);
+  if (package.empty() || !proposal.answer.found_trouble()) return;
+  situation.missing_pins = project_pins(proposal.project, package, situation);
+  for (const auto& pin : situation.missing_pins) {
+    situation.limits.push_back({package, pin.range, "", pin.origin.text});
+    const auto place = place_of(pin.origin);
+    proposal.notes.push_back({place + " asks for `" + printable(pin.origin.text) + "`",
+                              place + " 要求 `" + printable(pin.origin.text) + "`"});
+  }
+}
+
+Retrial retrial_of(const Facts& facts) {
+  static const Regex statement(R"(^\s*(?:import [\w.]+|from \w[\w.]* import \w+(?: *, *\w+)*))");
+  Retrial retrial;
+  (facts.known("tool.command") ? retrial.command : retrial.module) = facts.value("missing.name");
+  const auto code = facts.value("failure.code");
+  if (const auto found = statement.search(code)) retrial.statement = trim(found->front());
+  return retrial;
+}
+
 void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
           const Knowledge& knowledge) {
   const auto& tables = knowledge.tables;
@@ -110,7 +135,9 @@ void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
   // A log has one cause, and the others are its rivals.
   if (proposal.from_logs && !causes.empty()) causes.resize(1);
   if (request.target.requirements.empty()) {
+    add_missing_pins(proposal, facts);
     proposal.repair = plan_repair(causes, facts, situation, tables);
+    proposal.retrial = retrial_of(facts);
   } else {
     repair_requirements(proposal, facts, knowledge);
   }
@@ -125,6 +152,13 @@ void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
          "`pip list` to it, or name the environment with `--env DIR`",
          "日志里没有你的 torch 版本，也许更小的改动就够了：请把 `pip list` 的输出附在日志里，或用 "
          "`--env DIR` 指定环境"});
+  }
+  if (situation.custom_build && repair.recipe.torch && !repair.recipe.new_environment &&
+      situation.installed) {
+    proposal.notes.push_back(
+        {"this replaces a torch that is no ordinary release, and no index could bring it back; "
+         "`--new-env DIR` leaves it alone",
+         "这会替换掉一个非正式发布的 torch，而且无法再从索引装回来；用 `--new-env DIR` 可以保留它"});
   }
   if (request.offline) proposal.downloads = downloads_for(repair.order, situation, tables);
   for (const auto* lock : {"uv.lock", "poetry.lock"}) {

@@ -19,12 +19,20 @@ struct FixRequest {
   bool offline = false;
 };
 
+// What failed in the log, where that can be tried again without running the job.
+struct Retrial {
+  std::string module;     // that was missing
+  std::string command;    // likewise
+  std::string statement;  // the import that failed
+};
+
 struct Proposal {
   Target target;
   bool from_logs = false;
   Answer answer;
   Situation situation;
   Repair repair;
+  Retrial retrial;
   std::optional<Environment> environment;  // for a requirements file, the active one
   std::filesystem::path project;
 

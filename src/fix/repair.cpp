@@ -1,7 +1,9 @@
 #include "fix/repair.h"
 
 #include "base/regex.h"
+#include "fix/project_pins.h"
 #include "fix/torch_pins.h"
+#include "inspect/environment/installed.h"
 
 namespace cuwhy {
 namespace {
@@ -42,23 +44,36 @@ bool take_pins(Strings& pins, const Strings& names, const Facts& facts) {
 }
 
 bool order_missing(Order& order, const Facts& facts, const Situation& here) {
-  // missing.package is the table's word for the log's, so a log cannot name a package of its own.
-  const auto package = facts.known("missing.name") ? facts.value("missing.package") : "torch";
-  const bool listed = facts.known("missing.name") ? facts.value("missing.kind") == "pip"
-                                                  : facts.known("torch.absent");
-  if (!listed || facts.known("tool.isolated") || here.uses(package)) return false;
-  (follows_torch(package) && here.torch ? order.retied : order.added).push_back(package);
-  return true;
+  const auto package = missing_package(facts);
+  const auto& pins = here.missing_pins;
+  // A log cannot name a package of its own: the table or the project must know it.
+  const bool listed = facts.known("missing.package") || !facts.known("missing.name");
+  if (package.empty() || (!listed && pins.empty()) || facts.known("tool.isolated") ||
+      here.uses(package) || (package == "triton" && here.windows)) {
+    return false;
+  }
+  const bool from_address = std::ranges::any_of(pins, [](auto& pin) { return !pin.url.empty(); });
+  if (follows_torch(package) && here.torch && !from_address) {
+    order.retied.push_back(package);
+    return true;
+  }
+  // The table may hold a limit, such as the last release that has the module.
+  auto wish = facts.known("missing.package") ? facts.value("missing.package") : package;
+  if (!pins.empty() && wish_of(pins) != package) wish = wish_of(pins);
+  if (!wish.empty()) order.added.push_back(wish);
+  return !wish.empty();
 }
 
 // The table of builds has only those for CUDA.
 bool order_cpu_companions(Order& order, const Situation& here, const Tables& tables) {
   const auto builds = builds_of(tables, *here.torch);
-  if (builds.empty() || here.installer.conda) return false;
-  const std::string label = here.installer.pypi_only ? "" : "+cpu";
+  if (builds.empty() || here.installer.conda || !here.other_platform.empty()) return false;
+  // On Arm, PyPI's own wheels were the CPU builds, and torch's index gave them no label.
+  const bool unlabelled = here.installer.pypi_only || (here.arm && *here.torch < version(2, 11));
+  const std::string label = unlabelled ? "" : "+cpu";
   order.variant = label.empty() ? "" : "cpu";
   order.added.push_back("torch==" + here.torch->str());
-  const auto& build = *builds.back();
+  const auto& build = *builds.front();
   if (here.uses("torchvision"))
     order.added.push_back("torchvision==" + build.torchvision.str() + label);
   if (here.uses("torchaudio"))
@@ -129,11 +144,16 @@ Text summary_of(const Order& order, const Recipe& recipe, const Situation& here)
 // A missing companion is installed as a repair of the companions is.
 void adopt_missing(Order& order, Situation& here, const Tables& tables) {
   for (const auto& name : Strings(order.retied)) {
-    if (!here.packages.emplace(name, "").second) continue;
-    if (name == "triton" || name == "torchdata" ||
-        (name != "torchvision" && name != "torchaudio" && here.cpu_only)) {
-      order.added.push_back(name);
-    } else if ((name == "torchvision" || name == "torchaudio") && order.build == nullptr) {
+    const auto& pins = here.missing_pins;
+    const auto* exact = pins.empty() ? nullptr : pins.front().range.exact();
+    const bool companion = name == "torchvision" || name == "torchaudio";
+    const auto release = exact != nullptr && !companion ? exact->bound.text : "";
+    if (!here.packages.emplace(name, release).second) continue;
+    // Before 2.0, the package named mmcv had no compiled code.
+    const bool plain = name == "mmcv" && exact != nullptr && exact->version < version(2, 0);
+    if (name == "triton" || name == "torchdata" || plain || (!companion && here.cpu_only)) {
+      order.added.push_back(pins.empty() ? name : wish_of(pins));
+    } else if (companion && order.build == nullptr) {
       order.goal = InstallGoal::Companions;
       order.build = choose_build(order.goal, here, tables);
       // With torch pinned beside it, the installer finds the release that belongs.
@@ -194,6 +214,13 @@ Fix last_resort(const Recipe& recipe, const Tables& tables) {
 
 }  // namespace
 
+std::string missing_package(const Facts& facts) {
+  if (!facts.known("missing.name")) return facts.known("torch.absent") ? "torch" : "";
+  if (facts.value("missing.kind") == "pip")
+    return normalised_package_name(package_in(facts.value("missing.package")));
+  return facts.known("missing.kind") ? "" : normalised_package_name(facts.value("missing.name"));
+}
+
 Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
                    const Situation& situation, const Tables& tables) {
   Repair repair;
@@ -220,7 +247,8 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
   }
   if (order.build != nullptr && order.goal != InstallGoal::Companions) {
     // They are the old torch's pins.
-    std::erase_if(order.added, [](auto& pin) { return pin != package_in(pin); });
+    std::erase_if(order.added,
+                  [](auto& pin) { return pin != package_in(pin) || pin == "torch"; });
     order.reinstalled.clear();
     order.variant.clear();
     repair.limits = limits_of(*order.build, here, tables);
@@ -239,7 +267,8 @@ void put_into(Answer& answer, const Repair& repair, const Tables& tables) {
   for (auto& cause : answer.causes) {
     if (has(repair.causes, cause.id)) cause.fixes = fixes_of(repair, tables);
     if (!has(repair.blocked, cause.id) || repair.conflict.constraints.empty()) continue;
-    cause.fixes.clear();
+    // Advice in words still holds, such as where a Jetson's builds are.
+    std::erase_if(cause.fixes, [](const Fix& fix) { return !fix.commands.empty(); });
     if (repair.after_driver_upgrade)
       cause.fixes = {last_resort(*repair.after_driver_upgrade, tables)};
   }

@@ -20,6 +20,10 @@ struct Repair {
   std::optional<Recipe> after_driver_upgrade;
 };
 
+// The package that a log or `check` finds missing, if pip can supply it; else empty. Only the table
+// or a project's own file can vouch for the name.
+std::string missing_package(const Facts& facts);
+
 // `causes` are those to be removed. A pure function, like all of the planner.
 Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
                    const Situation& situation, const Tables& tables);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "fix/requirements_edit.h"
+#include "fix/torch_pins.h"
 #include "inspect/environment/files.h"
 #include "inspect/machine/machine.h"
 #include "inspect/requirements/requirement_facts.h"
@@ -16,15 +17,14 @@ std::string editable(const std::string& bytes) {
 }
 
 bool installs_the_plan(const FileContents& contents, const Proposal& proposal,
-                       const Knowledge& knowledge) try {
+                       const Knowledge& knowledge) {
   const auto& plan = *proposal.repair.recipe.torch;
   auto target = proposal.target;
   target.python = plan.python.str();
   Inspection inspection;
   add_named_target(inspection, target, knowledge.tables);
   add_machine_facts(inspection, machine_of(target));
-  const auto open = [&](const std::string& path) { return stream_of(contents.at(path)); };
-  add_requirement_facts(inspection, read_requirements(target.requirements, open), std::nullopt,
+  add_requirement_facts(inspection, read_contents(target.requirements, contents), std::nullopt,
                         knowledge.tables);
   const auto causes = answer_for(inspection, knowledge).causes;
   const auto& before = proposal.answer.causes;
@@ -34,8 +34,37 @@ bool installs_the_plan(const FileContents& contents, const Proposal& proposal,
   });
   return sound && inspection.facts.version("torch.version") == plan.build->torch &&
          inspection.facts.version("build.cuda") == plan.build->cuda;
+}
+
+std::optional<FileContents> edited_files(const FileContents& contents, const Proposal& proposal,
+                                         const Knowledge& knowledge) try {
+  auto edited = edit_requirements(proposal.target.requirements, contents, proposal.repair.recipe,
+                                  proposal.situation);
+  if (edited.empty() || !installs_the_plan(edited, proposal, knowledge)) return std::nullopt;
+  return edited;
 } catch (const Error&) {
-  return false;
+  return std::nullopt;
+}
+
+// Conda keeps torch only where its pytorch channel has the build, and nothing else must match it.
+void plan_for_file(Proposal& proposal, const Facts& facts, const Tables& tables) {
+  auto& situation = proposal.situation;
+  auto& repair = proposal.repair = plan_repair(proposal.answer.causes, facts, situation, tables);
+  if (!situation.installer.conda || !repair.recipe.torch) return;
+  const bool has_extensions = std::ranges::any_of(repair.recipe.tied, [](const TiedPackage& tied) {
+    return tied.name != "torchtext" && tied.name != "triton";
+  });
+  if (facts.value("torch.channel") == "pytorch" && !has_extensions &&
+      conda_has(*repair.recipe.torch->build, tables)) {
+    return;
+  }
+  situation.installer.conda = false;
+  repair = plan_repair(proposal.answer.causes, facts, situation, tables);
+  proposal.notes.push_back(
+      {"torch now comes from pip, as conda's pytorch channel ends at 2.5.1; move any conda package "
+       "that depends on torch to the `pip:` section too, or conda installs a second torch for it",
+       "torch 改由 pip 安装，因为 conda 的 pytorch 频道止于 2.5.1；依赖 torch 的 conda 包也请移到 "
+       "`pip:` 部分，否则 conda 会为它们再装一个 torch"});
 }
 
 }  // namespace
@@ -55,7 +84,7 @@ void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge
   proposal.is_pip_file = file.format == RequirementsFile::Format::Pip;
   auto& situation = proposal.situation;
   add_pins(situation, file);
-  proposal.repair = plan_repair(proposal.answer.causes, facts, situation, knowledge.tables);
+  plan_for_file(proposal, facts, knowledge.tables);
   const auto& recipe = proposal.repair.recipe;
   if (!recipe.torch) return;
   if (proposal.environment && proposal.environment->python.series() != recipe.torch->python) {
@@ -64,21 +93,19 @@ void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge
 
   const bool hashed = std::any_of(contents.begin(), contents.end(),
                                   [](auto& one) { return contains(one.second, "--hash="); });
-  auto edited = hashed ? FileContents{} : edit_requirements(file, contents, recipe, situation);
-  auto whole = edited;
-  whole.merge(contents);
+  const auto edited = hashed ? std::nullopt : edited_files(contents, proposal, knowledge);
   if (hashed) {
     proposal.notes.push_back(
         {"the file is locked with hashes: put these releases in its source, and compile it again",
          "这个文件带有哈希锁定：请在它的源文件中改用这些版本，再重新生成"});
-  } else if (!installs_the_plan(whole, proposal, knowledge)) {
-    edited.clear();
+  } else if (!edited) {
     proposal.notes.push_back(
         {"the file could not be rewritten safely: put these releases in it by hand, then run "
          "`cuwhy check -r`",
          "无法可靠地自动改写这个文件：请手动改成这些版本，再运行 `cuwhy check -r`"});
   }
-  for (auto& [path, text] : edited) {
+  for (auto& [path, text] : edited.value_or(FileContents{})) {
+    if (text == contents.at(path)) continue;
     proposal.requirement_edits.push_back({files::tidy(path), bytes.at(path), std::move(text)});
   }
   if (recipe.torch->changes_python) {

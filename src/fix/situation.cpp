@@ -46,6 +46,10 @@ Situation situation_of(const Facts& facts, const Tables& tables) {
   situation.gpus = gpus_in(facts, tables);
   situation.driver = driver_of(facts);
   situation.windows = situation.driver.windows;
+  const auto processor = processor_of(facts, tables);
+  situation.arm = processor == "aarch64";
+  if (!situation.arm && processor != "x86_64")
+    situation.other_platform = processor == "jetson" ? "Jetson" : processor;
   if (facts.value("os.name") == "macos") situation.other_platform = "macOS";
 
   auto& installer = situation.installer;

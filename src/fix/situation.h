@@ -4,7 +4,7 @@
 
 #include "diagnose/compatibility.h"
 #include "facts/facts.h"
-#include "inspect/requirements/version_range.h"
+#include "inspect/requirements/requirements_file.h"
 
 namespace cuwhy {
 
@@ -59,10 +59,12 @@ struct Situation {
   std::map<std::string, std::string> packages;  // versions, by name; empty where none is pinned
   bool all_packages_known = false;
   std::vector<Limit> limits;
+  std::vector<Pin> missing_pins;  // the project's lines about the package that is missing
 
   std::vector<Version> gpus;
   Driver driver;
   bool windows = false;
+  bool arm = false;
   std::string other_platform;  // one that the tables do not describe
   std::optional<Version> glibc;
 

@@ -126,12 +126,14 @@ void add_user_settings(Situation& situation, const fs::path& project) {
 
 void add_platform(Situation& situation) {
   const auto processor = host_identity().processor;
-  if (processor != "x86_64") situation.other_platform = processor;
+  if (processor == "aarch64") situation.arm = true;
+  if (processor != "aarch64" && processor != "x86_64") situation.other_platform = processor;
   situation.glibc = Version::parse(c_library_version());
 }
 
 void add_environment(Situation& situation, const Environment& environment) {
   add_packages(situation, environment);
+  if (platform_of(environment).arm) situation.arm = true;
   using Kind = Environment::Kind;
   auto& installer = situation.installer;
   installer.python = environment.executable;

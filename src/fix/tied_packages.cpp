@@ -36,8 +36,9 @@ const TiedBuild* prebuilt(const std::string& name, const TorchBuild& build, cons
   for (const auto& row : tables.tied_builds) {
     const auto release = Version::parse(row.release);
     const bool reachable = !here.installer.pypi_only || (row.kind == "index" && build.pypi_default);
+    const bool loads = !here.windows && !here.arm && here.glibc.value_or(row.min_glibc) >= row.min_glibc;
     if (!has(row.packages, name) || !admits(row.torch, build.torch) ||
-        !admits(row.cuda, build.cuda) || python < row.min_python || !reachable || here.windows ||
+        !admits(row.cuda, build.cuda) || python < row.min_python || !reachable || !loads ||
         (row.max_python.length > 0 && python > row.max_python) ||
         (present && release && present->major_part() != release->major_part()) ||
         // Torch's index has xformers from torch 2.1 on.
@@ -69,7 +70,7 @@ std::string address_of(const TiedBuild& row, const TorchBuild& build, const Vers
 TiedPackage from_wheel(const std::string& name, const TiedBuild& row, const TorchBuild& build,
                        const Version& python, const Situation& here) {
   TiedPackage tied{.name = name, .release = release_from(row, here.release_of(name))};
-  tied.address = address_of(row, build, python);
+  if (row.kind != "python") tied.address = address_of(row, build, python);
   const auto pin = tied.release.empty() ? name : name + "==" + tied.release;
   const Strings anew{"--force-reinstall", "--no-deps"};
   if (row.kind == "wheel") {
@@ -77,6 +78,11 @@ TiedPackage from_wheel(const std::string& name, const TiedBuild& row, const Torc
     tied.step = wheel_step(here.installer, anew + Strings{local ? pin : tied.address});
   } else if (row.kind == "page") {
     tied.step = wheel_step(here.installer, anew + Strings{pin}, {"--no-index", "-f", tied.address});
+  } else if (row.kind == "python") {
+    // PyPI has only an empty placeholder for the kernels, which installs without complaint.
+    tied.pin = pin;
+    tied.step = wheel_step(here.installer, anew + Strings{row.address},
+                           {"--index-url", torch_index(here.installer, variant_of(build))});
   } else if (build.pypi_default && !here.installer.conda) {
     tied.pin = pin;
   } else {
@@ -87,6 +93,14 @@ TiedPackage from_wheel(const std::string& name, const TiedBuild& row, const Torc
   const auto wheel = tied.release.empty() ? name : name + " " + tied.release;
   tied.note = {wheel + " has a prebuilt wheel for this torch",
                wheel + " 有适用于这个 torch 的预编译包"};
+  if (row.kind == "python") {
+    tied.note = {wheel + " takes its kernels from " + row.address + ", which must come from torch's index",
+                 wheel + " 的内核来自 " + row.address + "，后者必须从 torch 的索引安装"};
+  } else if (!here.glibc && row.min_glibc > version(2, 28)) {
+    const auto glibc = "glibc " + row.min_glibc.str();
+    tied.note = tied.note + Text{", which needs " + glibc + " (see `ldd --version`)",
+                                 "，它需要 " + glibc + "（可用 `ldd --version` 查看）"};
+  }
   return tied;
 }
 

@@ -31,12 +31,8 @@ bool replaces_variant(const TorchBuild& build, InstallGoal goal, const Situation
 
 InstallStep by_conda(const TorchBuild& build, const Situation& situation, const Strings& others) {
   Strings words;
-  for (const auto& [name, release] : releases_of(build, situation)) {
-    // The channel numbers the companions of torch 2.0.0 otherwise than PyPI.
-    const bool renumbered = name != "torch" && build.torch == version(2, 0);
-    words.push_back((name == "torch" ? "pytorch" : name) +
-                    "==" + (renumbered ? release.series().str() + ".0" : release.str()));
-  }
+  for (const auto& pin : conda_pins(build, situation))
+    words.push_back((pin.name == "torch" ? "pytorch" : pin.name) + "==" + pin.version);
   words.push_back(conda_cuda_package(build) + "=" + build.cuda.str());
   // Later releases of MKL lack a symbol that the channel's builds use.
   if (!situation.windows) words.emplace_back("mkl<2024.1");
@@ -67,6 +63,16 @@ TorchPins wheel_pins(const TorchBuild& build, InstallGoal goal, const Situation&
          replaces && !labelled && !universal && !kept && build.torch >= version(1, 2)});
   }
   return result;
+}
+
+std::vector<TorchPin> conda_pins(const TorchBuild& build, const Situation& situation) {
+  std::vector<TorchPin> pins;
+  for (const auto& [name, release] : releases_of(build, situation)) {
+    // The channel numbers the companions of torch 2.0.0 otherwise than PyPI.
+    const bool renumbered = name != "torch" && build.torch == version(2, 0);
+    pins.push_back({name, renumbered ? release.series().str() + ".0" : release.str()});
+  }
+  return pins;
 }
 
 bool conda_has(const TorchBuild& build, const Tables& tables) {

@@ -20,6 +20,7 @@ struct TorchPins {
 };
 TorchPins wheel_pins(const TorchBuild& build, InstallGoal goal, const Situation& situation);
 
+std::vector<TorchPin> conda_pins(const TorchBuild& build, const Situation& situation);
 // Whether conda's pytorch channel has this build.
 bool conda_has(const TorchBuild& build, const Tables& tables);
 // The package that selects the CUDA, such as "cudatoolkit".

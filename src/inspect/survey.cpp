@@ -43,7 +43,7 @@ void attempt(Inspection& inspection, const Text& subject, const std::function<vo
   try {
     reader();
   } catch (const std::exception& error) {
-    inspection.gaps.push_back(Text{"could not check ", "无法检查"} + subject + Text{": ", "："} +
+    inspection.unchecked.push_back(Text{"could not check ", "无法检查"} + subject + Text{": ", "："} +
                               verbatim(error.what()));
   }
 }
@@ -88,7 +88,6 @@ Inspection survey(const Target& target, const Tables& tables) {
   if (target.requirements.empty()) {
     add_environment_facts(inspection, find_environment(target.environment), tables);
   } else {
-    inspection.facts.derive("os.processor", machine.processor);
     add_requirement_facts(inspection, target.requirements, tables, target.environment);
   }
   return inspection;

@@ -125,9 +125,11 @@ struct TiedBuild {
   std::vector<Version> cuda;
   Version min_python;
   Version max_python;
+  Version min_glibc;
   std::string address;
   void serialize(auto& archive) {
-    archive(packages, kind, first_release, release, torch, cuda, min_python, max_python, address);
+    archive(packages, kind, first_release, release, torch, cuda, min_python, max_python, min_glibc,
+            address);
   }
 };
 

@@ -70,9 +70,9 @@ void write_downloads(Page& page, const Downloads& downloads) {
   if (!downloads.files.empty()) page.say({"files", "文件"}, {"the main wheels", "主要的安装包"});
   page.commands(downloads.files);
   page.say({"download", "下载"},
-           {"on a connected machine with the server's operating system, this gets them with all "
+           {"on a connected machine with the server's system and processor, this gets them with all "
             "that they need",
-            "在一台能联网、且操作系统与服务器相同的机器上，用这条命令下载它们及全部依赖"});
+            "在一台能联网、且操作系统和处理器与服务器相同的机器上，用这条命令下载它们及全部依赖"});
   page.commands(downloads.fetch);
   page.say(
       {"install", "安装"},
@@ -152,6 +152,7 @@ std::string proposal_as_text(const Proposal& proposal, bool offer_apply, Style s
 
 std::string outcome_as_text(const Outcome& outcome, Style style) {
   const std::array<Text, kOutcomeNames.size()> labels{{{"done", "完成"},
+                                                       {"applied", "已执行"},
                                                        {"not verified", "未通过验证"},
                                                        {"undone", "已撤销"},
                                                        {"stopped", "已停止"},

@@ -32,7 +32,7 @@ Answer judge(const Machine& machine, const Knowledge& knowledge) {
   Inspection inspection;
   add_machine_facts(inspection, machine);
   // The advice for a machine with no GPU is to name another, which is no use here.
-  if (!shows_gpu(machine)) inspection.gaps.clear();
+  if (!shows_gpu(machine)) inspection.gaps = inspection.unchecked = {};
   if (machine.environment) {
     add_summary_facts(inspection, *machine.environment);
   } else {

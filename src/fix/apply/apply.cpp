@@ -1,5 +1,8 @@
 #include "fix/apply/apply.h"
 
+#include <set>
+
+#include "fix/apply/kept_packages.h"
 #include "fix/apply/running.h"
 #include "fix/apply/undo_record.h"
 #include "fix/apply/verify.h"
@@ -114,20 +117,75 @@ std::optional<Outcome> try_requirements(const Proposal& proposal, std::vector<De
     replace_file(copy, decoded(proposal.requirement_edits.front().after));
     step.arguments = step.arguments + Strings{"-r", copy};
   }
-  const bool resolved = resolves(step, installer, is_system(proposal));
+  const bool resolved = dry_run(step, installer, is_system(proposal)).has_value();
   if (only_main && proposal.is_pip_file) fs::remove(copy);
   return resolved ? std::nullopt : std::optional(unresolved(step));
 }
 
-std::optional<Outcome> try_install(const Proposal& proposal) {
+// `names` are those that the repair would install.
+std::optional<Outcome> refusal_to_replace(const Proposal& proposal, const Strings& names) {
+  if (proposal.repair.recipe.new_environment) return std::nullopt;
+  const auto& environment = *proposal.environment;
+  for (const auto& name : names) {
+    const Package* package = environment.package(name);
+    const auto why = package != nullptr ? why_irreplaceable(*package, environment) : std::nullopt;
+    if (!why) continue;
+    return unchanged(*why + Text{", so it could not be brought back. Add `--new-env DIR` to make a "
+                                 "repaired environment beside this one",
+                                 "，替换之后无法恢复。请加上 `--new-env DIR`，在旁边另建一个修复好的环境"});
+  }
+  return std::nullopt;
+}
+
+// Those that its commands name, short of one that is only held at its present release.
+Strings named_wheels(const Proposal& proposal) {
+  const auto& repair = proposal.repair;
+  Strings names;
+  for (const auto& step : repair.recipe.steps) {
+    if (step.kind == InstallStep::Kind::Conda) continue;
+    for (const auto& word : wishes_in(step)) names.push_back(package_in(word));
+  }
+  if (repair.order.build == nullptr || repair.order.goal == InstallGoal::Companions)
+    std::erase(names, "torch");
+  return names;
+}
+
+std::optional<Outcome> try_install(const Proposal& proposal, UndoRecord& record) {
   const auto& recipe = proposal.repair.recipe;
   if (const auto& made = recipe.new_environment; made && !run_step(made->creation, false)) {
     return unchanged({"the new environment could not be made", "无法创建新环境"});
   }
   for (const auto& step : recipe.steps) {
-    if (!resolves(step, recipe.installer, is_system(proposal))) return unresolved(step);
+    auto planned = dry_run(step, recipe.installer, is_system(proposal));
+    if (!planned) return unresolved(step);
+    planned->merge(record.planned);
+    record.planned = std::move(*planned);
+  }
+  Strings names;
+  for (const auto& [name, release] : record.planned) names.push_back(name);
+  return refusal_to_replace(proposal, names);
+}
+
+// Inside the environment, where hard links cost nothing and the files go when it does.
+std::optional<Outcome> keep_replaced(const Proposal& proposal, UndoRecord& record) try {
+  const auto& environment = *proposal.environment;
+  const auto folder = is_system(proposal) ? fs::path(record.file).replace_extension(".kept")
+                                          : environment.prefix / ".cuwhy-undo" / record.file.stem();
+  record.kept = folder;
+  save(record);
+  std::set<std::string> seen;
+  for (const auto& package : environment.packages) {
+    if (record.planned.contains(package.name) && seen.insert(package.name).second &&
+        may_read_and_write(package.site)) {
+      keep_package(package, folder);
+    }
   }
   return std::nullopt;
+} catch (const fs::filesystem_error& error) {
+  return unchanged(Text{"the present packages could not be kept for an undo (",
+                        "无法为撤销保留现有的软件包（"} +
+                   verbatim(error.what()) +
+                   Text{"); `--new-env DIR` leaves them alone", "）；用 `--new-env DIR` 可以不动它们"});
 }
 
 // Where the builds that are installed now can be had again.
@@ -196,6 +254,12 @@ std::vector<Detail> state_left(const UndoRecord& record, const Strings& written,
   }
   if (!record.created.empty())
     details.push_back({{"new environment", "新环境"}, verbatim(record.created)});
+  if (const auto names = kept_names(record.kept); !names.empty()) {
+    details.push_back({{"kept", "已保留"},
+                       {"the earlier " + join(names, ", ") + ", in " + record.kept +
+                            "; delete that folder to free the space",
+                        "原来的 " + join(names, "、") + " 保存在 " + record.kept + "；删除该目录即可释放空间"}});
+  }
   if (!record.files.empty()) {
     details.push_back(
         {{"edited", "已修改"},
@@ -229,6 +293,7 @@ std::optional<Outcome> refusal_of(const Proposal& proposal, bool may_change_syst
     return unchanged({made->folder + " exists already; name another folder with `--new-env DIR`",
                       made->folder + " 已经存在，请用 `--new-env DIR` 另选一个目录"});
   }
+  if (auto refusal = refusal_to_replace(proposal, named_wheels(proposal))) return refusal;
   const auto lack = lack_of_space(proposal);
   return lack ? std::optional(unchanged(*lack)) : std::nullopt;
 }
@@ -242,11 +307,13 @@ Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
   save(record);
 
   std::vector<Detail> caveats;
-  auto refused = installs(proposal) ? try_install(proposal) : std::nullopt;
+  auto refused = installs(proposal) ? try_install(proposal, record) : std::nullopt;
+  if (!refused && installs(proposal) && record.created.empty())
+    refused = keep_replaced(proposal, record);
   if (!proposal.requirement_edits.empty()) refused = try_requirements(proposal, caveats);
   if (refused) {
     if (!record.created.empty()) remove_environment(record.created);
-    fs::remove(record.file);
+    discard(record);
     return *refused;
   }
 
@@ -256,6 +323,7 @@ Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
   if (installs(proposal) && record.created.empty()) {
     record.after = packages_of(find_environment(record.installer.python));
   }
+  for (const auto& [stamp, path] : stamps_in(record.created)) record.made.push_back(stamp);
   record.state = trouble ? name_of(failure, kOutcomeNames) : "applied";
   save(record);
 

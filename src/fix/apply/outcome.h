@@ -10,12 +10,13 @@ namespace cuwhy {
 
 // How an apply or an undo ended.
 struct Outcome {
-  enum class State { Verified, Unverified, Undone, Unchanged, Failed, Interrupted };
+  // Applied: every check that could be made passed, but what failed could not be tried again.
+  enum class State { Verified, Applied, Unverified, Undone, Unchanged, Failed, Interrupted };
   State state = State::Unchanged;
   Text headline;
   std::vector<Detail> details = {};
 };
-constexpr std::array<std::string_view, 6> kOutcomeNames{"verified",  "unverified", "undone",
+constexpr std::array<std::string_view, 7> kOutcomeNames{"verified", "applied", "unverified", "undone",
                                                         "unchanged", "failed",     "interrupted"};
 
 }  // namespace cuwhy

@@ -1,10 +1,8 @@
 #include "fix/apply/undo.h"
 
-#include <set>
-
-#include "fix/apply/running.h"
+#include "fix/apply/kept_packages.h"
+#include "fix/apply/undo_plan.h"
 #include "inspect/environment/files.h"
-#include "inspect/environment/metadata.h"
 #include "platform/attended.h"
 #include "platform/output_file.h"
 
@@ -13,66 +11,19 @@ namespace {
 
 using State = Outcome::State;
 
-// Only what the apply touched: a package that the user has added since stays.
-struct Difference {
-  SavedPackages to_remove;
-  SavedPackages to_restore;
-};
-
-std::vector<RecordedFile> files_of(const SavedPackage& saved, const Environment& environment) {
-  for (const auto& package : environment.packages) {
-    if (package.name != saved.name || package.site != saved.site) continue;
-    return recorded_files(package, [](std::string_view path) { return !path.ends_with(".pyc"); });
-  }
-  return {};
-}
-
-// NVIDIA's wheels for two CUDAs share file names, so one's removal damages the other. So does an
-// installer that is killed.
-void add_damaged(Difference& difference, const UndoRecord& record, const Environment& environment,
-                 const SavedPackages& now) {
-  std::set<std::string> leaving;
-  for (const auto& package : difference.to_remove) {
-    for (const auto& file : files_of(package, environment))
-      leaving.insert(package.site + "/" + file.path);
-  }
-  for (const auto& package : missing_from(difference.to_restore, record.before)) {
-    const auto own = files_of(package, environment);
-    const bool untouched_since = missing_from(now, {package}).empty();
-    if (untouched_since && std::any_of(own.begin(), own.end(), [&](const RecordedFile& file) {
-          const auto path = package.site + "/" + file.path;
-          return leaving.contains(path) || (record.state != "applied" && !files::present(path));
-        })) {
-      difference.to_restore.push_back(package);
-    }
-  }
-}
-
-bool names(const SavedPackages& packages, const SavedPackage& wanted) {
-  return std::any_of(packages.begin(), packages.end(), [&](const SavedPackage& package) {
-    return package.name == wanted.name && package.site == wanted.site;
-  });
-}
-
-Difference difference_of(const UndoRecord& record, const Environment& environment) {
-  const auto now = packages_of(environment);
-  const auto after = record.after.value_or(now);
-  Difference difference{missing_from(record.before, after),
-                        missing_from(now, missing_from(after, record.before))};
-  std::erase_if(difference.to_remove, [&](auto& package) {
-    return names(record.before, package) || !names(now, package);
-  });
-  add_damaged(difference, record, environment, now);
-  return difference;
+Text listed(const SavedPackages& packages) {
+  Strings names;
+  for (const auto& package : packages) names.push_back(package.name + " " + package.version);
+  return {join(names, ", "), join(names, "、")};
 }
 
 // Removals come first, since they may delete files of what is restored.
-std::vector<InstallStep> steps_of(const Difference& difference, const UndoRecord& record) {
+std::vector<InstallStep> steps_of(const UndoPlan& plan, const UndoRecord& record) {
   std::array<Strings, 2> removed;
   std::array<Strings, 2> restored;  // wheels, then conda's
-  for (const auto& package : difference.to_remove)
+  for (const auto& package : plan.to_remove)
     removed.at(package.site.empty() ? 1 : 0).push_back(package.name);
-  for (const auto& package : difference.to_restore) {
+  for (const auto& package : plan.to_fetch) {
     if (package.site.empty()) {
       restored[1].push_back(package.source.empty() ? package.name + "=" + package.version
                                                    : package.source);
@@ -102,9 +53,20 @@ std::vector<InstallStep> steps_of(const Difference& difference, const UndoRecord
 Outcome restore_packages(const UndoRecord& record) {
   const auto environment = find_environment(record.installer.python);
   const bool system = environment.kind == Environment::Kind::System;
-  const auto steps = steps_of(difference_of(record, environment), record);
+  const auto plan = plan_undo(record, environment);
+  if (!plan.in_the_way.empty()) {
+    return {State::Unchanged,
+            Text{"an undo would revert or break what was installed after the repair (",
+                 "撤销会还原或破坏修复之后安装的软件包（"} +
+                listed(plan.in_the_way) + Text{"); nothing was changed", "）；没有做任何改动"},
+            {{{"since before the repair", "与修复前相比"},
+              describe_change(record.before, packages_of(environment))},
+             {{"to go back anyway", "如仍要恢复"},
+              {"uninstall those, and run this again", "请先卸载这些包，再重新运行"}}}};
+  }
+  const auto steps = steps_of(plan, record);
   if (!steps.empty() && has(steps.back().arguments, "--no-deps") &&
-      !resolves(steps.back(), record.installer, system)) {
+      !dry_run(steps.back(), record.installer, system)) {
     return {State::Unchanged,
             {"the earlier packages cannot be had, as the installer's words above show; nothing was "
              "changed",
@@ -112,17 +74,36 @@ Outcome restore_packages(const UndoRecord& record) {
   }
   const bool ran =
       std::all_of(steps.begin(), steps.end(), [&](auto& step) { return run_step(step, system); });
+  for (const auto& name : ran ? plan.to_put_back : Strings{}) put_back(name, record.kept);
   const auto now = packages_of(find_environment(record.installer.python));
   Outcome outcome{State::Undone, {}};
   if (const auto change = describe_change(packages_of(environment), now); !change.empty()) {
     outcome.details.push_back({{"packages", "软件包"}, change});
   }
-  if (ran && missing_from(now, missing_from(record.after.value_or(now), record.before)).empty())
-    return outcome;
+  if (!plan.staying.empty())
+    outcome.details.push_back({{"needed by later installs", "之后安装的包仍需要"}, listed(plan.staying)});
+  if (ran && missing_from(now, plan.to_fetch).empty()) return outcome;
   outcome.state = Attendance::interrupted() ? State::Interrupted : State::Failed;
   outcome.headline = {"the undo did not finish; run it again to go on",
                       "恢复没有完成，再次运行可以继续"};
   return outcome;
+}
+
+// Why the new environment must stay, if it must: only what the repair made is deleted.
+std::optional<Text> why_it_stays(const UndoRecord& record) {
+  for (const auto& [stamp, path] : stamps_in(record.created)) {
+    if (record.made.empty())
+      return Text{"it is not known which of its files the repair made", "无法确定其中哪些文件是修复时生成的"};
+    if (!std::ranges::binary_search(record.made, stamp))
+      return Text{path + " was written after the repair", path + " 是修复之后写入的"};
+  }
+  return std::nullopt;
+}
+
+Detail staying_environment(const UndoRecord& record, const Text& why) {
+  return {{"not deleted", "不删除"},
+          verbatim(record.created) + Text{", since ", "，因为"} + why +
+              Text{"; delete it yourself once you need nothing in it", "；确认不再需要后请自行删除"}};
 }
 
 // Gives the files that were left alone, since they have changed.
@@ -143,9 +124,19 @@ Strings restore_files(const UndoRecord& record, std::vector<Detail>& details) {
 
 std::vector<Detail> undo_preview(const UndoRecord& record) {
   std::vector<Detail> rows{{{"applied", "执行时间"}, verbatim(record.time)}};
-  if (!record.created.empty()) rows.push_back({{"deletes", "将删除"}, verbatim(record.created)});
-  if (record.after)
-    rows.push_back({{"it had", "当时"}, describe_change(record.before, *record.after)});
+  if (!record.created.empty()) {
+    const auto why = why_it_stays(record);
+    rows.push_back(why ? staying_environment(record, *why)
+                       : Detail{{"deletes", "将删除"}, verbatim(record.created)});
+  } else if (!record.installer.python.empty()) {
+    const auto plan = plan_undo(record, find_environment(record.installer.python));
+    auto restored = plan.to_fetch;
+    for (const auto& package : record.before) {
+      if (has(plan.to_put_back, package.name)) restored.push_back(package);
+    }
+    if (!plan.to_remove.empty()) rows.push_back({{"removes", "将卸载"}, listed(plan.to_remove)});
+    if (!restored.empty()) rows.push_back({{"restores", "将恢复"}, listed(restored)});
+  }
   for (const auto& edit : record.files)
     rows.push_back({{"restores", "将恢复"}, verbatim(edit.file)});
   return rows;
@@ -154,7 +145,9 @@ std::vector<Detail> undo_preview(const UndoRecord& record) {
 Outcome undo(const UndoRecord& record) {
   const Attendance attendance;
   Outcome outcome{State::Undone, {}};
-  if (!record.created.empty()) {
+  if (const auto why = why_it_stays(record)) {
+    outcome.details.push_back(staying_environment(record, *why));
+  } else if (!record.created.empty()) {
     remove_environment(record.created);
     outcome.details.push_back({{"deleted", "已删除"}, verbatim(record.created)});
   } else if (!record.installer.python.empty()) {
@@ -170,7 +163,7 @@ Outcome undo(const UndoRecord& record) {
         list + " 在修复之后又被修改过，因此没有覆盖；原内容保存在 " + record.file.string()};
     return outcome;
   }
-  std::filesystem::remove(record.file);
+  discard(record);
   outcome.headline = {"the repair of " + record.time + " is undone",
                       "已撤销 " + record.time + " 的修复"};
   return outcome;

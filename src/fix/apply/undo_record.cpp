@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "inspect/environment/files.h"
@@ -13,7 +14,7 @@
 
 namespace cuwhy {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedPackage, name, version, site, source, editable)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SavedPackage, name, version, site, source, editable, files)
 
 namespace {
 
@@ -43,8 +44,16 @@ std::string from_hex(const std::string& hex) {
   return bytes;
 }
 
+// FNV-1a, since it is saved and must be the same in every build.
+std::uint64_t digest_of(std::string_view bytes) {
+  std::uint64_t digest = 14695981039346656037ULL;
+  for (const unsigned char byte : bytes) digest = (digest ^ byte) * 1099511628211ULL;
+  return digest;
+}
+
 SavedPackage saved(const Package& package) {
   SavedPackage result{package.name, package.version, package.site, ""};
+  result.files = digest_of(files::head(package.metadata / "RECORD", kLargestFile));
   // PEP 610
   const auto origin = read_json(package.metadata / "direct_url.json");
   if (!origin.is_object()) return result;
@@ -84,6 +93,9 @@ UndoRecord load(const fs::path& file) try {
   record.installer.prefix = record.environment;
   json.at("before").get_to(record.before);
   if (!json.at("after").is_null()) record.after = json.at("after").get<SavedPackages>();
+  record.planned = json.value("planned", PlannedWheels{});
+  record.kept = json.value("kept", "");
+  record.made = json.value("made", std::vector<std::uint64_t>{});
   for (const auto& edit : json.at("files")) {
     record.files.push_back({edit.at("path").get<std::string>(), from_hex(edit.at("before_hex")),
                             from_hex(edit.at("after_hex"))});
@@ -111,13 +123,32 @@ SavedPackages packages_of(const Environment& environment) {
 }
 
 SavedPackages missing_from(const SavedPackages& others, SavedPackages some) {
+  std::set<std::array<std::string_view, 3>> known;
+  for (const auto& other : others) known.insert({other.name, other.version, other.site});
   std::erase_if(some, [&](const SavedPackage& package) {
-    return std::any_of(others.begin(), others.end(), [&](const SavedPackage& other) {
-      return other.name == package.name && other.version == package.version &&
-             other.site == package.site;
-    });
+    return known.contains({package.name, package.version, package.site});
   });
   return some;
+}
+
+std::map<std::uint64_t, std::string> stamps_in(const fs::path& folder) {
+  std::map<std::uint64_t, std::string> stamps;
+  if (!files::is_folder(folder)) return stamps;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    const auto status = entry.symlink_status();
+    const auto& path = entry.path();
+    if (fs::is_directory(status) ||
+        (path.extension() == ".pyc" && path.parent_path().filename() == "__pycache__")) {
+      continue;
+    }
+    auto stamp = path.string();
+    if (fs::is_regular_file(status)) {
+      stamp += " " + std::to_string(entry.file_size()) + " " +
+               std::to_string(entry.last_write_time().time_since_epoch().count());
+    }
+    stamps[digest_of(stamp)] = path;
+  }
+  return stamps;
 }
 
 Text describe_change(const SavedPackages& before, const SavedPackages& after) {
@@ -174,8 +205,21 @@ void save(UndoRecord& record) {
                     {"sources", record.sources}}},
                   {"before", record.before},
                   {"after", record.after ? Json(*record.after) : Json()},
-                  {"files", edits}};
+                  {"files", edits},
+{"planned", record.planned},
+{"kept", record.kept},
+{"made", record.made}};
   replace_file(record.file, json.dump(1) + "\n", 0600);
+}
+
+void discard(const UndoRecord& record) {
+  // Only a folder that is named after the record is its own.
+  if (const fs::path kept = record.kept; kept.stem() == record.file.stem()) {
+    fs::remove_all(kept);
+    std::error_code not_empty;
+    if (kept.parent_path().filename() == ".cuwhy-undo") fs::remove(kept.parent_path(), not_empty);
+  }
+  fs::remove(record.file);
 }
 
 std::optional<UndoRecord> latest_record(const std::string& named_environment,

@@ -1,7 +1,11 @@
 #include "fix/apply/verify.h"
 
 #include "base/scripts.h"
+#include "inspect/environment/files.h"
+#include "inspect/machine/findings.h"
+#include "inspect/machine/machine.h"
 #include "platform/process.h"
+#include "platform/shell_variables.h"
 
 namespace cuwhy {
 namespace {
@@ -11,24 +15,83 @@ using State = Outcome::State;
 // A first import from a network disk can take minutes.
 constexpr std::chrono::seconds kImportLimit{600};
 
-Captured try_imports(const Environment& environment, bool on_gpu) {
-  const std::string script(python_scripts().at("fix/apply/try_imports.py"));
-  Strings arguments{environment.executable, "-c", script};
+// The module of a tied package that loads its compiled code.
+std::string compiled_module(const std::string& package) {
+  if (package.starts_with("mmcv")) return "mmcv.ops";
+  return package == "xformers" ? "xformers.ops:memory_efficient_attention"
+                               : replace_all(package, "-", "_");
+}
+
+// A log may name anything, so its import is repeated only for a package that is imported anyway.
+std::string failed_import(const std::string& statement, const Strings& modules) {
+  const auto words = split(replace_all(statement, ", ", ","), ' ');
+  if (words.size() < 2 || contains(statement, "__")) return "";
+  const auto top = [](const std::string& name) { return name.substr(0, name.find_first_of(".:")); };
+  if (std::ranges::none_of(modules, [&](auto& own) { return top(own) == top(words[1]); })) return "";
+  return words[1] + (words.size() > 3 ? ":" + words[3] : "");
+}
+
+Strings modules_to_try(const Proposal& proposal, const Environment& environment) {
+  Strings modules;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && !has(modules, name)) modules.push_back(name);
+  };
   for (const auto* name : {"torch", "torchvision", "torchaudio", "numpy"}) {
-    if (environment.package(name) != nullptr) arguments.emplace_back(name);
+    if (environment.package("torch") != nullptr && environment.package(name) != nullptr) add(name);
   }
-  if (on_gpu) arguments.emplace_back("cuda");
+  for (const auto& tied : proposal.repair.recipe.tied) {
+    if (tied.step || !tied.pin.empty()) add(compiled_module(tied.name));
+  }
+  if (has(proposal.repair.causes, "tool-not-installed")) {
+    // A library's own message may spell the package as its makers do: "TensorBoard".
+    const auto& name = proposal.retrial.module;
+    add(environment.folder_of(lower(name)) ? lower(name) : name);
+  }
+  add(failed_import(proposal.retrial.statement, modules));
+  return modules;
+}
+
+// Whether the trial went well.
+bool report_trial(Outcome& outcome, const Strings& arguments, const Text& good, const Text& bad) {
   // From the root folder, so that no file of the project's is imported in a package's place.
-  return capture({.arguments = arguments, .folder = "/"}, kImportLimit);
+  const auto tried = capture({.arguments = arguments, .folder = "/"}, kImportLimit);
+  const auto words = split(trim(tried.ok() ? tried.output : tried.errors), '\n').back();
+  outcome.details.push_back({tried.ok() ? good : bad, verbatim(clip(words, 300))});
+  return tried.ok();
+}
+
+// Not every command knows --help, so only a traceback counts against it.
+bool report_command(Outcome& outcome, const Environment& environment, const std::string& name) {
+  auto program = environment.executable.parent_path() / name;
+  if (!files::present(program)) program = find_program(name).value_or(program);
+  const auto tried = capture({.arguments = {program, "--help"}, .folder = "/"}, kImportLimit);
+  const bool starts = files::present(program) && !contains(tried.errors, "Traceback (most recent");
+  outcome.details.push_back(
+      {verbatim(name), starts ? Text{"starts", "可以启动"}
+                              : Text{"does not start: ", "无法启动："} +
+                                    verbatim(clip(split(trim(tried.errors), '\n').back(), 300))});
+  return starts;
+}
+
+// Whether the trials meet the fault that a cause stands for.
+bool is_tried(const std::string& cause, const Proposal& proposal, bool on_gpu) {
+  if (has(Strings{"tool-not-installed", "numpy-abi-mismatch", "companion-version-mismatch",
+                  "install-corrupt", "extension-abi-mismatch"},
+          cause)) {
+    return true;
+  }
+  // These show only in the job's own code.
+  if (cause == "library-regression" || cause.starts_with("extension-")) return false;
+  return on_gpu || (cause.starts_with("cuda-library-") && !proposal.from_logs);
 }
 
 Outcome edits_alone(const Proposal& proposal) {
   if (proposal.requirement_edits.empty()) {
-    return {State::Verified,
-            {"the source is patched; run the job again to see it work",
+    return {State::Applied,
+            {"the source is patched; run the job again to see whether it works",
              "源码已修改，请重新运行任务确认"}};
   }
-  return {State::Verified,
+  return {State::Applied,
           {"the file is edited and passes `cuwhy check -r`; nothing is installed yet",
            "文件已修改，并通过了 `cuwhy check -r` 的检查；目前还没有安装任何东西"}};
 }
@@ -68,19 +131,33 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
         {{"as before", "原有问题"},
          verbatim(join(unrelated, ", ")) + Text{": see `cuwhy check`", "：详见 `cuwhy check`"}});
   }
-  bool imports = true;
-  if (environment.package("torch") != nullptr) {
-    const auto& target = proposal.target;
-    const bool own_gpu =
-        (target.gpu + target.driver + target.snapshot).empty() && !proposal.situation.gpus.empty();
-    const auto tried = try_imports(environment, own_gpu);
-    imports = tried.ok();
-    const auto words = split(trim(imports ? tried.output : tried.errors), '\n').back();
-    outcome.details.push_back(
-        {imports ? Text{"imported", "导入成功"} : Text{"import failed", "导入失败"},
-         verbatim(clip(words, 300))});
+  const auto& target = proposal.target;
+  // A CPU build that was left as it is has no use for the GPU.
+  const bool stays_on_cpu = proposal.situation.cpu_only && repair.order.build == nullptr;
+  const bool on_gpu = (target.gpu + target.driver + target.snapshot).empty() && !stays_on_cpu &&
+                      environment.package("torch") != nullptr && shows_gpu(read_machine());
+  bool works = remaining.empty();
+  if (auto modules = modules_to_try(proposal, environment); !modules.empty()) {
+    if (on_gpu) modules.emplace_back("cuda");
+    const std::string script(python_scripts().at("fix/apply/try_imports.py"));
+    works = report_trial(outcome, Strings{environment.executable, "-c", script} + modules,
+                         {"imported", "导入成功"}, {"import failed", "导入失败"}) && works;
   }
-  if (remaining.empty() && imports) return outcome;
+  if (!proposal.retrial.command.empty() && has(repair.causes, "tool-not-installed"))
+    works = report_command(outcome, environment, proposal.retrial.command) && works;
+  for (const auto& tied : repair.recipe.tied) {
+    if (tied.rebuild.empty()) continue;
+    works = false;
+    outcome.details.push_back({verbatim(tied.name), {"must still be built again, as shown above",
+                                                     "还需要按上面的命令重新编译"}});
+  }
+  if (works && std::ranges::any_of(repair.causes, [&](auto& cause) { return !is_tried(cause, proposal, on_gpu); })) {
+    outcome.state = State::Applied;
+    outcome.headline = {"the repair is applied and passes `cuwhy check`, but what failed could not "
+                        "be tried here: run the job again to see whether it works",
+                        "修复已执行，并通过了 `cuwhy check` 的检查，但这里无法重试出错的操作：请重新运行任务确认"};
+  }
+  if (works) return outcome;
   outcome.state = State::Unverified;
   outcome.headline = {"the repair is applied, but the environment is not sound yet",
                       "修复已执行，但环境仍有问题"};

@@ -80,7 +80,10 @@ void add_torch(Inspection& inspection, const Environment& environment, const Tab
   const auto common = file ? common_codes(file->kernels, tables) : Codes{};
   if (!file || common.empty()) {
     if (!inspection.facts.known("torch.cuda")) return;
-    inspection.gaps.push_back(
+    const auto release = inspection.facts.version("torch.version").value_or(Version{});
+    const bool in_tables =
+        !builds_of(tables, release).empty() && !inspection.facts.known("torch.custom_build");
+    (in_tables ? inspection.gaps : inspection.unchecked).push_back(
         {"torch's kernels could not be read, so they are judged by its version",
          "无法读取 torch 的内核，只能按版本号判断"});
     return;

@@ -6,6 +6,9 @@ namespace {
 
 void add_settings(Inspection& inspection, const Machine& machine) {
   if (!machine.os.empty()) inspection.record("os.name", machine.os, "uname", machine.kernel);
+  if (!machine.processor.empty()) inspection.facts.derive("os.processor", machine.processor);
+  if (contains(machine.kernel, "-tegra"))
+    inspection.record("os.jetson", "true", "uname", machine.kernel);
   if (machine.wsl) inspection.record("wsl", "true", "uname", machine.kernel);
   if (!machine.container.empty())
     inspection.record("container", "true", "container", machine.container);
@@ -80,7 +83,7 @@ void add_machine_facts(Inspection& inspection, const Machine& machine) {
   if (!gpu_named) {
     add_gpu_health_facts(inspection, machine);
     add_start_facts(inspection, machine);
-    if (!shows_gpu(machine)) inspection.gaps.push_back(no_gpu_gap(machine));
+    if (!shows_gpu(machine)) inspection.unchecked.push_back(no_gpu_gap(machine));
     add_machine_overview(inspection, machine);
   }
   add_host_facts(inspection, machine);

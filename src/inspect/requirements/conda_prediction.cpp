@@ -105,7 +105,7 @@ void from_other_channel(Prediction& result, const Request& request, const Wish& 
                         const std::vector<Version>& releases) {
   if (const auto* exact = torch.exact()) {
     result.torch = exact->version;
-  } else if (!releases.empty() && releases.front().series() == releases.back().series() &&
+  } else if (!releases.empty() &&
              !torch.allows_above(
                  version(releases.front().major_part(), releases.front().minor_part() + 1))) {
     result.torch = releases.front().series();

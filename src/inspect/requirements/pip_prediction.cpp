@@ -31,7 +31,7 @@ class PipChoice {
       if (!pin->url.empty()) return from_address(*pin);
     }
     std::vector<Version> allowed = torch_releases(tables_);
-    std::erase_if(allowed, [&](const Version& release) { return !wish_.allows(release); });
+    std::erase_if(allowed, [&](const Version& release) { return !is_wanted(release); });
     auto offered = allowed;
     std::erase_if(offered, [&](const Version& release) { return !is_offered(release); });
     choose_release(result_, request_, offered.empty() ? allowed : offered, tables_);
@@ -51,11 +51,24 @@ class PipChoice {
     return std::any_of(sources_.begin(), sources_.end(), [&](auto& s) { return s.kind == kind; });
   }
 
+  // Some early releases were uploaded again, as 1.0.1.post2 was.
+  [[nodiscard]] bool is_wanted(const Version& release) const {
+    const auto* exact = wish_.exact();
+    return wish_.allows(release) || (release < version(1, 4) && exact != nullptr &&
+                                     exact->bound.post && exact->version == release);
+  }
+
   [[nodiscard]] bool was_built(const Version& torch, const std::string& label) const {
     if (label.empty()) return find_on_pypi(tables_, "torch", torch) != nullptr;
     if (!label.starts_with("cu")) return true;
     if (request_.platform.system == System::Mac) return false;
     const auto builds = builds_of(tables_, torch);
+    if (request_.platform.system == System::Windows &&
+        std::ranges::any_of(builds, [&](auto* build) {
+          return label_of(*build) == label && platform_row(tables_, "linux-only", *build) != nullptr;
+        })) {
+      return false;
+    }
     return std::any_of(builds.begin(), builds.end(),
                        [&](auto* build) { return label_of(*build) == label; }) ||
            (torch >= kFirstIncomplete && (wish_.exact() != nullptr || !is_listed(label)));
@@ -166,6 +179,45 @@ class PipChoice {
     }
   }
 
+  // PyPI's build of a companion is for the CUDA of the first torch that it came out with. Nothing
+  // if an index of the file may supply another build.
+  [[nodiscard]] std::optional<Version> pypi_cuda_of(const std::string& package,
+                                                    const Version& release) const {
+    const auto sources = sources_for(request_, package);
+    const auto& platform = request_.platform;
+    if (platform.system != System::Linux || (platform.arm && *result_.torch < kFirstWithCudaOnArm))
+      return std::nullopt;
+    std::optional<Version> cuda;
+    for (const auto& build : tables_.torch_builds) {
+      if ((package == "torchvision" ? build.torchvision : build.torchaudio) != release) continue;
+      if (build.pypi_default && !cuda) cuda = build.cuda;
+      if (std::ranges::any_of(sources, [&](auto& s) { return s.holds(build.torch, label_of(build)); }))
+        return std::nullopt;
+    }
+    const bool on_pypi = std::ranges::any_of(sources, [](auto& s) { return s.kind == Kind::Pypi; });
+    return on_pypi ? cuda : std::nullopt;
+  }
+
+  // torchvision refuses a torch of another major CUDA. torchaudio began to compare with 0.13, and
+  // until 2.11.1 refused another minor CUDA too.
+  void compare_cuda(const std::string& package, const Wish& wish) {
+    const auto chosen = std::ranges::find(result_.companions, package,
+                                          &std::pair<std::string, Fact>::first);
+    if (!result_.variant.starts_with("cu") || chosen == result_.companions.end()) return;
+    const auto release = *Version::parse(chosen->second.value);
+    const auto label = wish.label();
+    const bool audio = package == "torchaudio";
+    if (label.empty() ? release < version(0, audio ? 13 : 5) : !label.starts_with("cu")) return;
+    const auto ours = parse_packed(result_.variant);
+    const auto theirs = label.empty() ? pypi_cuda_of(package, release) : parse_packed(label);
+    const bool strict = audio && release >= version(0, 13) && release <= version(2, 11);
+    if (!ours || !theirs || (strict ? ours == theirs : ours->major_part() == theirs->major_part()))
+      return;
+    result_.obstacles.push_back({label.empty() ? "pypi_cuda" : "other_cuda",
+                                 label.empty() ? package + " " + release.str() : package,
+                                 {wish.origin(), result_.variant_origin}});
+  }
+
   void check_companions() {
     for (const auto& package : companion_names()) {
       const auto wish = request_.wish(package);
@@ -178,13 +230,7 @@ class PipChoice {
                        [&](const Source& s) { return s.holds(*result_.torch, label); })) {
         explain_not_offered(wish, package);
       }
-      const auto ours = parse_packed(result_.variant);
-      const auto theirs = parse_packed(label);
-      if (wish.asked() && label.starts_with("cu") && result_.variant.starts_with("cu") && ours &&
-          theirs && ours->major_part() != theirs->major_part()) {
-        result_.obstacles.push_back(
-            {"other_cuda", package, {wish.origin(), result_.variant_origin}});
-      }
+      if (wish.asked() && !own_wheel) compare_cuda(package, wish);
       // One variant's index ends with the companions of its last torch.
       if (wish.exact() == nullptr && !has_source(Kind::Pypi)) {
         std::erase_if(result_.companions, [&](auto& entry) { return entry.first == package; });

@@ -134,24 +134,36 @@ Text describe(const Prediction& prediction, const std::string& group) {
 
 void add_gaps(Inspection& inspection, const RequirementsFile& file, const Prediction& prediction,
               const Tables& tables) {
-  auto& gaps = inspection.gaps;
+  auto& gaps = inspection.unchecked;
+  auto facts = inspection.facts;
+  add_stack_facts(facts, tables);
+  const bool fit_unknown = !facts.known("build.archs") ||
+                           (facts.known("gpu.cc") && !facts.known("build.fit"));
+  // These obstacles are only risks, and leave the question open.
+  const bool obstructed = std::ranges::any_of(prediction.obstacles, [](const Obstacle& obstacle) {
+    return !has(Strings{"unlabelled", "may_get_cpu", "off_index"}, obstacle.name);
+  });
   if (!prediction.asked) {
     gaps.push_back(
         {"the file does not name torch; if another package brings it, run `cuwhy check` after the "
          "install",
          "文件里没有写 torch；如果它由别的包带入，请在安装后运行 `cuwhy check`"});
-  } else if (!prediction.torch && prediction.obstacles.empty()) {
+  } else if (!prediction.torch && !obstructed) {
     gaps.push_back(
         {"the tables of " + tables.date +
              " do not say which torch this installs; run `cuwhy check` after the install",
          tables.date + " 的兼容表无法确定会装上哪个 torch；请在安装后运行 `cuwhy check`"});
-  } else if (prediction.variant.empty() && prediction.obstacles.empty()) {
+  } else if (prediction.variant.empty() && !obstructed) {
     gaps.push_back(
         {"the file does not settle which CUDA build is installed; run `cuwhy check` after the "
          "install",
          "从文件无法确定会装上哪个 CUDA 版本；请在安装后运行 `cuwhy check`"});
+  } else if (!obstructed && prediction.variant != "cpu" && fit_unknown) {
+    gaps.push_back({"the tables of " + tables.date +
+                        " do not say whether this build runs on the GPU; run `cuwhy check` after the install",
+                    tables.date + " 的兼容表无法确定这个版本能否在该显卡上运行；请在安装后运行 `cuwhy check`"});
   } else if (prediction.newest) {
-    gaps.push_back({"this is the newest torch as of " + tables.date +
+    inspection.gaps.push_back({"this is the newest torch as of " + tables.date +
                         "; a later release, or another package's pin, would change the answer",
                     "这是截至 " + tables.date +
                         " 最新的 torch；如果有更新的版本，或别的包限定了版本，结果会不同"});
@@ -159,7 +171,11 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
   if (!file.unread.empty()) {
     const auto place = place_of(file.unread.front());
     const auto count = std::to_string(file.unread.size());
-    gaps.push_back({"lines left unread: " + count + ", the first at " + place,
+    // Such a line may choose another torch, unless torch is pinned to one release.
+    const bool pinned = std::ranges::any_of(file.pins, [](const Pin& pin) {
+      return (pin.name == "torch" || pin.name == "pytorch") && pin.range.exact() != nullptr;
+    });
+    (pinned ? inspection.gaps : gaps).push_back({"lines left unread: " + count + ", the first at " + place,
                     "有 " + count + " 行未能读取，第一行在 " + place});
   }
 }
@@ -202,7 +218,7 @@ void add_requirement_facts(Inspection& inspection, const RequirementsFile& file,
   const auto system = lower(facts.value("os.name"));
   if (system == "windows") request.platform.system = Platform::System::Windows;
   if (system == "macos") request.platform.system = Platform::System::Mac;
-  request.platform.arm = has(Strings{"aarch64", "arm64"}, lower(facts.value("os.processor")));
+  request.platform.arm = has(Strings{"aarch64", "jetson"}, processor_of(facts, tables));
   choose_python(inspection, request, active_python, tables);
 
   auto prediction = predict_with_group(request, facts, tables);
@@ -216,8 +232,10 @@ void add_requirement_facts(Inspection& inspection, const RequirementsFile& file,
   }
   if (prediction.asked) {
     record_build(facts, prediction);
-    // The tables' architectures are those of x86-64.
-    if (request.platform.arm) facts.derive("torch.custom_build", "true");
+    // The tables have the architectures of few builds for Arm.
+    const bool listed = prediction.torch && !prediction.conda &&
+                        !builds_on(tables, "aarch64", *prediction.torch).empty();
+    if (request.platform.arm && !listed) facts.derive("torch.custom_build", "true");
     record_numpy(facts, request, prediction, tables);
     inspection.overview.push_back(
         {{"installs", "将安装"}, describe(prediction, request.platform.group)});

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/strings.h"
+#include "base/text.h"
+#include "inspect/environment/environment.h"
+
+// The files of the packages that a repair replaces are set aside, since no index is sure to have
+// the same ones: a wheel of one's own may bear the name and version of a public one.
+namespace cuwhy {
+
+// Why the package must not be replaced, if it must not.
+std::optional<Text> why_irreplaceable(const Package& package, const Environment& environment);
+
+// As hard links where the disk allows them. Throws if a file cannot be kept.
+void keep_package(const Package& package, const std::filesystem::path& folder);
+Strings kept_names(const std::filesystem::path& folder);
+// Writes the files back to where they were. Throws if one cannot be written.
+void put_back(const std::string& name, const std::filesystem::path& folder);
+
+}  // namespace cuwhy
