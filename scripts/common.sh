@@ -13,30 +13,50 @@ fail() {
   exit 2
 }
 
+is_installed() {
+  # shellcheck disable=SC2016  # The field is dpkg's, not the shell's.
+  [[ $(dpkg-query -W -f '${db:Status-Status} ' "$1" 2>/dev/null) == installed* ]]
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   command -v apt-get >/dev/null ||
     fail "this is not Debian or Ubuntu; scripts/setup --conda builds on any Linux"
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
-    # shellcheck disable=SC2016  # The field is dpkg's, not the shell's.
-    if [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) != installed* ]]; then
-      missing+=("$package")
-    fi
+    is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing ${missing[*]}"
-  local without_root="installing needs root; scripts/setup --conda builds without it"
-  if ((EUID != 0)); then
-    as_root=(sudo)
-    sudo true || fail "$without_root"
-  fi
+  as_root true || fail "installing needs root; scripts/setup --conda builds without it"
   # One unreachable third-party repository fails the update, but need not stop the install.
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" ||
     fail "apt could not install them; it takes Debian 12 or Ubuntu 24.04, or scripts/setup --conda"
+}
+
+# Debian starts a daemon that it installs, and again at each boot. The tests start their own, so
+# the service of each package that is new here is turned off. One that was there is left alone.
+install_daemons() {
+  local package new=()
+  for package in "$@"; do
+    is_installed "$package" || new+=("$package")
+  done
+  install_packages "$@"
+  for package in "${new[@]}"; do
+    if [[ -d /run/systemd/system ]]; then
+      as_root systemctl disable --now "$package"
+    else
+      as_root invoke-rc.d "$package" stop || true
+      as_root update-rc.d "$package" disable
+    fi
+  done
 }
 
 # No more compilers than fit in memory, at about 1 GiB each.
