@@ -2,60 +2,11 @@
 
 import pytest
 from made_up_environment import NEUTRAL, conda, venv, write
-from test_fix_apply import NUMPY_2
+from fix_fixtures import NUMPY_2, first_fix
 from test_stories import CUBLAS_ON_AMPERE, CUDA_9_ON_TURING, ILLEGAL_ACCESS, SEVEN_REMEDIES
 
 STABLE = "https://download.pytorch.org/whl/torch_stable.html"
 REPLICA_MODEL = "import torch\nclass M(torch.nn.Module):\n    def forward(self, x):\n        return x.to(next(self.parameters()).dtype)\nnet = torch.nn.DataParallel(M())\n"
-
-
-@pytest.fixture
-def fix(cuwhy, tmp_path):
-    def run(*args, stdin="", json=True, **variables):
-        settings = dict.fromkeys(
-            [
-                "PIP_INDEX_URL",
-                "PIP_EXTRA_INDEX_URL",
-                "PIP_FIND_LINKS",
-                "UV_DEFAULT_INDEX",
-                "UV_INDEX_URL",
-                "XDG_CONFIG_HOME",
-                "CONDA_EXE",
-                "MAMBA_EXE",
-            ]
-        )
-        env = {
-            **NEUTRAL,
-            **settings,
-            "HOME": tmp_path,
-            "PATH": "/usr/bin:/bin",
-            "SHELL": "/bin/bash",
-            **variables,
-        }
-        return cuwhy(
-            "fix", *(["--json"] if json else []), *args, stdin=stdin, env=env, cwd=tmp_path
-        )
-
-    return run
-
-
-@pytest.fixture
-def rewrite(fix, cuwhy, tmp_path):
-    """The file after `--apply`. No Python is at hand, so no installer is run."""
-
-    def run(name, content, *target):
-        file = tmp_path / name
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        result = fix("-r", name, *target, "--apply", "--yes", PATH=tmp_path / "none")
-        assert result.status == 0, result.json["repair"]["notes"]
-        assert result.json["repair"]["diff"].startswith(f"--- a/{name}")
-        return file.read_bytes().decode()
-
-    return run
-
-
-def first_fix(result):
-    return result.json["causes"][0]["fixes"][0]
 
 
 def test_story_2_gets_the_nearest_build_the_newest_and_what_breaks_next(fix, tmp_path):

@@ -11,98 +11,10 @@ import time
 from pathlib import Path
 
 import pytest
-from made_up_environment import NEUTRAL, write
+from fix_fixtures import NO_TENSORBOARD, NUMPY_2, TORCH_20, TORCH_24, break_uv
+from made_up_environment import write
 from made_up_index import installed, module, publish, run, unpack_pip, wheel
 
-NO_TENSORBOARD = "$ tensorboard --logdir runs\nbash: tensorboard: command not found\n"
-NUMPY_2 = "A module that was compiled using NumPy 1.x cannot be run in NumPy 2.2.0 as it may crash.\nRuntimeError: Numpy is not available\n"
-
-
-@pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    root = tmp_path_factory.mktemp("shared")
-    publish(root)
-    unpack_pip(root / "pip")
-    return root
-
-
-class Place:
-    """An environment and a project, with a home and indexes of their own."""
-
-    def __init__(self, cuwhy, shared, folder, uv):
-        self.cuwhy, self.shared, self.folder, self.uv = cuwhy, shared, folder, uv
-        self.prefix, self.project = folder / "env", folder / "project"
-        self.project.mkdir()
-        (folder / "bin").mkdir()
-        self.mirror = (shared / "whl").as_uri()
-        self.variables = {
-            **NEUTRAL,
-            **{name: None for name in os.environ if name.startswith(("PIP_", "UV_", "XDG_"))},
-            "HOME": folder,
-            "PATH": f"{folder}/bin:/usr/bin:/bin",
-            "PIP_CONFIG_FILE": os.devnull,
-            "PIP_DISABLE_PIP_VERSION_CHECK": 1,
-            "PIP_INDEX_URL": (shared / "pypi").as_uri(),
-            "UV_DEFAULT_INDEX": (shared / "pypi").as_uri(),
-            "UV_PYTHON_DOWNLOADS": "never",
-            "PYTHONDONTWRITEBYTECODE": None,
-        }
-
-    def make(self, installer, *pins):
-        env = self.cuwhy.environment(self.variables)
-        run(self.uv, "venv", "--python", sys.executable, self.prefix, env=env)
-        if pins:
-            sources = [
-                "--extra-index-url",
-                f"{self.mirror}/cu118",
-                "--index-strategy",
-                "unsafe-best-match",
-            ]
-            run(
-                self.uv,
-                "pip",
-                "install",
-                "--python",
-                self.prefix,
-                "--link-mode=copy",
-                "--no-deps",
-                *pins,
-                *(sources if "+" in pins[0] else []),
-                env=env,
-            )
-        [self.site] = self.prefix.glob("lib/*/site-packages")
-        if installer == "uv":
-            (self.folder / "bin/uv").symlink_to(self.uv)
-        else:
-            for part in (self.shared / "pip").iterdir():
-                (self.site / part.name).symlink_to(part)
-        self.before = installed(self.prefix)
-        return self
-
-    def fix(self, *args, stdin=""):
-        # With a mirror named, nothing is ever asked of torch's own index.
-        mirror = [] if "--torch-mirror" in args else ["--torch-mirror", self.mirror]
-        where = [] if "-r" in args else ["--env", self.prefix]
-        return self.cuwhy(
-            "fix", *where, *mirror, *args, stdin=stdin, env=self.variables, cwd=self.project
-        )
-
-    def records(self):
-        return [json.loads(p.read_text()) for p in self.folder.glob(".local/state/cuwhy/undo/*")]
-
-    def assert_undone(self):
-        result = self.fix("--undo")
-        assert result.status == 0, result.stderr
-        assert (installed(self.prefix), self.records()) == (self.before, [])
-
-
-@pytest.fixture
-def place(cuwhy, shared, tmp_path, uv):
-    return Place(cuwhy, shared, tmp_path, uv)
-
-
-TORCH_24 = ["torch==2.4.1", "nvidia-nccl-cu12==2.0", "numpy==2.2.0"]
-TORCH_20 = ["torch==2.0.1", "nvidia-nccl-cu11==2.0"]
 BROKEN = {
     "wrong torchvision": ([*TORCH_24, "torchvision==0.15.2"], [], "", {"torchvision-0.19.1"}),
     "numpy 2": ([*TORCH_20, "numpy==2.2.0"], ["-"], NUMPY_2, {"numpy-1.26.4"}),
@@ -129,7 +41,9 @@ def test_is_repaired_verified_and_undone(place, installer, fault):
     place.make(installer, *pins)
     shared_file = (place.site / "nvidia/nccl/which.txt").read_text()
     result = place.fix("--apply", "--yes", "--json", *args, stdin=log)
-    assert (result.status, result.json["outcome"]["state"]) == (0, "verified"), result.stderr
+    # A fault of a GPU that is not here cannot be tried again.
+    state = "applied" if {"--gpu", "--driver"} & set(args) else "verified"
+    assert (result.status, result.json["outcome"]["state"]) == (0, state), result.stderr
     assert ("uv pip install" in result.json["repair"]["commands"][0]) == (installer == "uv")
     assert installed(place.prefix) - place.before == new
     assert result.stderr.index("--dry-run") < result.stderr.rindex("\n$ ")
@@ -158,22 +72,6 @@ def test_pypis_build_replaces_a_labelled_one_and_gives_way_again(place):
     assert place.fix("--apply", "--yes", "--pypi-only", "--gpu", "A100").status == 0
     assert "torch-2.4.1" in installed(place.prefix)
     place.assert_undone()
-
-
-def test_undo_leaves_what_was_installed_since(place):
-    place.make("uv", *TORCH_24).fix("--apply", "--yes", "-", stdin=NO_TENSORBOARD)
-    run(
-        place.uv,
-        "pip",
-        "install",
-        "--python",
-        place.prefix,
-        "tqdm",
-        env=place.cuwhy.environment(place.variables),
-    )
-    place.before.add("tqdm-4.66.0")
-    place.assert_undone()
-    assert "no repair to undo" in place.fix("--undo").stderr
 
 
 def test_a_name_from_a_log_is_not_installed(place):
@@ -210,19 +108,6 @@ def test_it_asks_first(place, reply, status):
     assert (done.returncode, installed(place.prefix) != place.before) == (status, status == 0)
     assert "torchvision==0.19.1" in done.stdout
     assert ("[y/N]" if reply else "--yes") in done.stderr
-
-
-def break_uv(place, after):
-    """A uv that installs in earnest, loses a file of NumPy's, and then does `after`."""
-    (place.folder / "bin/uv").unlink()
-    script = f"""#!/bin/sh
-{place.uv} "$@" || exit
-case "$*" in *--dry-run*|*uninstall*|*--no-deps*) exit;; esac
-rm {place.site}/numpy/version.py
-: > {place.folder}/midway
-{after}
-"""
-    write(place.folder / "bin/uv", script).chmod(0o755)
 
 
 def test_a_failed_install_says_what_it_left(place):

@@ -261,3 +261,23 @@ def test_passwords_are_not_quoted(check):
 
 def test_chinese(check):
     assert "将安装" in check("torch==2.0.1", form=("--lang", "zh")).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", ""),
+        ("requirements.txt", "tqdm\n"),
+        ("requirements.txt", "-i https://wheels.example.org/simple\ntorch==1.9.0\n"),
+        ("environment.yml", conda("pytorch=1.12.1", channels="conda-forge")),
+    ],
+)
+def test_what_could_not_be_judged_is_not_healthy(check, name, text):
+    result = check(text, name=name)
+    assert (result.status, result.json["verdict"]) == (0, "inconclusive")
+    assert result.json["notes"]
+
+
+def test_no_channels_build_of_an_old_torch_knows_a_new_gpu(check):
+    text = conda("pytorch=1.8.0", channels="conda-forge")
+    assert check(text, name="environment.yml", gpu="RTX 5090").ids == [NEWER]
