@@ -115,7 +115,8 @@ Job most_telling(std::vector<Job> jobs) {
 }  // namespace
 
 // Slurm has a closed set of base states, of which these are the bad ends (job_state_string in its
-// slurm_protocol_defs.c). Any other word is a job that lives, or a flag that is shown in their place.
+// slurm_protocol_defs.c). Any other word is a job that lives, or a flag that is shown in their
+// place.
 bool Job::ended_badly() const {
   return has(Strings{"CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL",
                      "DEADLINE", "OUT_OF_MEMORY"},

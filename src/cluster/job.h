@@ -36,13 +36,15 @@ struct Job {
   Strings logs;           // the files that were read
   std::vector<Text> notes;
 
-  bool tasks_remain = false;  // of the array that was asked about
-  std::size_t restarts = 0;  // as scontrol counts them
-  std::vector<Job> earlier_runs;          // of a job that was requeued, oldest first
+  bool tasks_remain = false;      // of the array that was asked about
+  std::size_t restarts = 0;       // as scontrol counts them
+  std::vector<Job> earlier_runs;  // of a job that was requeued, oldest first
 
   [[nodiscard]] bool is_over() const { return ended_badly() || state == "COMPLETED"; }
   [[nodiscard]] bool ended_badly() const;
-  [[nodiscard]] bool finished() const { return state == "COMPLETED" && exit_code == "0:0" && !tasks_remain; }
+  [[nodiscard]] bool finished() const {
+    return state == "COMPLETED" && exit_code == "0:0" && !tasks_remain;
+  }
   // It is in the queue, for the first time or again.
   [[nodiscard]] bool waits() const;
 };

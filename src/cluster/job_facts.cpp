@@ -80,7 +80,8 @@ void add_job_facts(Incident& incident, const Job& job, LogReader& reader,
                                     {"slurm.nodes", job.nodes}}) {
     if (!value.empty()) facts.add(name, {value, origin});
   }
-  if (has(Strings{"NODE_FAIL", "BOOT_FAIL"}, job.state) && !facts.known("killed.node_failed.host")) {
+  if (has(Strings{"NODE_FAIL", "BOOT_FAIL"}, job.state) &&
+      !facts.known("killed.node_failed.host")) {
     const auto failed = node_list(failed_nodes(job));
     if (!failed.empty()) facts.add("killed.node_failed.host", {failed, origin});
   }

@@ -34,9 +34,10 @@ bool is_pinned(const TorchBuild& build, const Situation& situation) {
 
 Fit fit_on(const Version& gpu, const TorchBuild& build, const Situation& situation,
            const Tables& tables) {
-  const PlatformBuild* own = situation.windows || situation.arm
-                                 ? platform_row(tables, situation.arm ? "aarch64" : "windows", build)
-                                 : nullptr;
+  const PlatformBuild* own =
+      situation.windows || situation.arm
+          ? platform_row(tables, situation.arm ? "aarch64" : "windows", build)
+          : nullptr;
   return fit_of(tables, own != nullptr && !own->sass.empty() ? own->sass : build.sass, build.cuda,
                 gpu);
 }
@@ -171,8 +172,7 @@ const TorchBuild* nearest(const Builds& builds, const Situation& here, const Tab
     const bool unwished = std::any_of(here.limits.begin(), here.limits.end(), [&](auto& limit) {
       return limit.package == "torch" && !limit.range.allows(build.torch);
     });
-    return std::tuple(!aim && !keeps_python(build, here, tables), !is_pinned(build, here),
-                      unwished,
+    return std::tuple(!aim && !keeps_python(build, here, tables), !is_pinned(build, here), unwished,
                       aim ? std::labs(series - series_number(*aim)) : unpinned);
   };
   const auto best = std::min_element(builds.begin(), builds.end(), [&](auto* a, auto* b) {

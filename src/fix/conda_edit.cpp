@@ -168,7 +168,8 @@ FileContents with_planned_python(const RequirementsFile& file, const FileContent
     if (pin.name == "python") {
       names_python = true;
       // Conda knows which Pythons its own torch takes, but not which pip's does.
-      if (plan.changes_python || !(here.installer.conda || is_for_one_series(pin.range, plan.python)))
+      if (plan.changes_python ||
+          !(here.installer.conda || is_for_one_series(pin.range, plan.python)))
         editor.repin(pin, "=" + plan.python.str());
     } else if (plan.changes_python && pin.name == "python-abi") {
       editor.remove(pin.origin);

@@ -11,8 +11,7 @@ constexpr std::string_view kMark = "\xEF\xBB\xBF";
 }  // namespace
 
 void PinEditor::repin(const Pin& pin, const std::string& wish) {
-  static const Regex poetry(
-      R"(^\s*["']?[\w.-]+["']?\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"']*))");
+  static const Regex poetry(R"(^\s*["']?[\w.-]+["']?\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"']*))");
   auto& line = at(pin.origin).text;
   const Regex entry(
       R"((?i)(?:^|[\s"'\[,:]))" + replace_all(pin.name, "-", "[-_.]") + R"((?:\[[^\]]*\])?)" +
@@ -36,7 +35,7 @@ void PinEditor::remove(const Origin& origin) {
 }
 
 void PinEditor::add_beside(const Origin& origin, const std::string& name, const std::string& wish,
-                bool before) {
+                           bool before) {
   auto& line = at(origin);
   const auto quote = line.text.find_first_of("\"'");
   if (!origin.source.ends_with(".toml")) {

@@ -11,7 +11,8 @@ namespace cuwhy {
 std::vector<Pin> project_pins(const std::filesystem::path& project, const std::string& package,
                               const Situation& here);
 
-// All of them as one word for the installer. Empty for an address that is local or holds a password.
+// All of them as one word for the installer. Empty for an address that is local or holds a
+// password.
 std::string wish_of(const std::vector<Pin>& pins);
 
 }  // namespace cuwhy

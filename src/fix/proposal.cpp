@@ -158,7 +158,8 @@ void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
     proposal.notes.push_back(
         {"this replaces a torch that is no ordinary release, and no index could bring it back; "
          "`--new-env DIR` leaves it alone",
-         "这会替换掉一个非正式发布的 torch，而且无法再从索引装回来；用 `--new-env DIR` 可以保留它"});
+         "这会替换掉一个非正式发布的 torch，而且无法再从索引装回来；用 `--new-env DIR` "
+         "可以保留它"});
   }
   if (request.offline) proposal.downloads = downloads_for(repair.order, situation, tables);
   for (const auto* lock : {"uv.lock", "poetry.lock"}) {

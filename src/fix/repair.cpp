@@ -247,8 +247,7 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
   }
   if (order.build != nullptr && order.goal != InstallGoal::Companions) {
     // They are the old torch's pins.
-    std::erase_if(order.added,
-                  [](auto& pin) { return pin != package_in(pin) || pin == "torch"; });
+    std::erase_if(order.added, [](auto& pin) { return pin != package_in(pin) || pin == "torch"; });
     order.reinstalled.clear();
     order.variant.clear();
     repair.limits = limits_of(*order.build, here, tables);

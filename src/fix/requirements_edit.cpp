@@ -28,7 +28,8 @@ Wishes wishes_of(const Recipe& recipe, const Situation& here) {
   if (here.installer.conda) {
     for (const auto& pin : conda_pins(build, here)) wishes[pin.name] = "=" + pin.version;
     wishes[conda_cuda_package(build)] = "=" + build.cuda.str();
-    if (!here.windows && (plan.changes_python || !here.release_of("mkl"))) wishes["mkl"] = "<2024.1";
+    if (!here.windows && (plan.changes_python || !here.release_of("mkl")))
+      wishes["mkl"] = "<2024.1";
   } else {
     for (const auto& pin : wheel_pins(build, plan.goal, here).pins)
       wishes[pin.name] = "==" + pin.version;

@@ -36,7 +36,8 @@ const TiedBuild* prebuilt(const std::string& name, const TorchBuild& build, cons
   for (const auto& row : tables.tied_builds) {
     const auto release = Version::parse(row.release);
     const bool reachable = !here.installer.pypi_only || (row.kind == "index" && build.pypi_default);
-    const bool loads = !here.windows && !here.arm && here.glibc.value_or(row.min_glibc) >= row.min_glibc;
+    const bool loads =
+        !here.windows && !here.arm && here.glibc.value_or(row.min_glibc) >= row.min_glibc;
     if (!has(row.packages, name) || !admits(row.torch, build.torch) ||
         !admits(row.cuda, build.cuda) || python < row.min_python || !reachable || !loads ||
         (row.max_python.length > 0 && python > row.max_python) ||
@@ -94,8 +95,9 @@ TiedPackage from_wheel(const std::string& name, const TiedBuild& row, const Torc
   tied.note = {wheel + " has a prebuilt wheel for this torch",
                wheel + " 有适用于这个 torch 的预编译包"};
   if (row.kind == "python") {
-    tied.note = {wheel + " takes its kernels from " + row.address + ", which must come from torch's index",
-                 wheel + " 的内核来自 " + row.address + "，后者必须从 torch 的索引安装"};
+    tied.note = {
+        wheel + " takes its kernels from " + row.address + ", which must come from torch's index",
+        wheel + " 的内核来自 " + row.address + "，后者必须从 torch 的索引安装"};
   } else if (!here.glibc && row.min_glibc > version(2, 28)) {
     const auto glibc = "glibc " + row.min_glibc.str();
     tied.note = tied.note + Text{", which needs " + glibc + " (see `ldd --version`)",

@@ -43,8 +43,8 @@ void attempt(Inspection& inspection, const Text& subject, const std::function<vo
   try {
     reader();
   } catch (const std::exception& error) {
-    inspection.unchecked.push_back(Text{"could not check ", "无法检查"} + subject + Text{": ", "："} +
-                              verbatim(error.what()));
+    inspection.unchecked.push_back(Text{"could not check ", "无法检查"} + subject +
+                                   Text{": ", "："} + verbatim(error.what()));
   }
 }
 

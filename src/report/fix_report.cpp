@@ -69,10 +69,11 @@ void write_downloads(Page& page, const Downloads& downloads) {
   page.gap();
   if (!downloads.files.empty()) page.say({"files", "文件"}, {"the main wheels", "主要的安装包"});
   page.commands(downloads.files);
-  page.say({"download", "下载"},
-           {"on a connected machine with the server's system and processor, this gets them with all "
-            "that they need",
-            "在一台能联网、且操作系统和处理器与服务器相同的机器上，用这条命令下载它们及全部依赖"});
+  page.say(
+      {"download", "下载"},
+      {"on a connected machine with the server's system and processor, this gets them with all "
+       "that they need",
+       "在一台能联网、且操作系统和处理器与服务器相同的机器上，用这条命令下载它们及全部依赖"});
   page.commands(downloads.fetch);
   page.say(
       {"install", "安装"},

@@ -87,7 +87,9 @@ class Place:
         run(self.uv, "pip", "install", "--python", self.prefix, *pins, env=env)
 
     def records(self):
-        return [json.loads(p.read_text()) for p in self.folder.glob(".local/state/cuwhy/undo/*.json")]
+        return [
+            json.loads(p.read_text()) for p in self.folder.glob(".local/state/cuwhy/undo/*.json")
+        ]
 
     def assert_undone(self):
         result = self.fix("--undo")
@@ -164,5 +166,3 @@ def rewrite(fix, cuwhy, tmp_path):
 
 def first_fix(result):
     return result.json["causes"][0]["fixes"][0]
-
-

@@ -1,8 +1,8 @@
 """What `cuwhy fix` plans. Nothing here installs anything."""
 
 import pytest
-from made_up_environment import NEUTRAL, conda, venv, write
 from fix_fixtures import NUMPY_2, first_fix
+from made_up_environment import conda, venv, write
 from test_stories import CUBLAS_ON_AMPERE, CUDA_9_ON_TURING, ILLEGAL_ACCESS, SEVEN_REMEDIES
 
 STABLE = "https://download.pytorch.org/whl/torch_stable.html"

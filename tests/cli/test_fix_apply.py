@@ -1,19 +1,17 @@
 """Apply and undo with the real pip and uv, against indexes of tiny made-up wheels."""
 
-import json
 import os
 import pty
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
 from fix_fixtures import NO_TENSORBOARD, NUMPY_2, TORCH_20, TORCH_24, break_uv
 from made_up_environment import write
-from made_up_index import installed, module, publish, run, unpack_pip, wheel
+from made_up_index import installed, module, wheel
 
 BROKEN = {
     "wrong torchvision": ([*TORCH_24, "torchvision==0.15.2"], [], "", {"torchvision-0.19.1"}),

@@ -66,7 +66,9 @@ def test_offline_lists_every_manylinux_tag(fix):
         assert f"--platform {tag}_x86_64" in fetch
 
 
-@pytest.mark.parametrize(("variant", "causes"), [("cu130", []), ("cu132", ["companion-version-mismatch"])])
+@pytest.mark.parametrize(
+    ("variant", "causes"), [("cu130", []), ("cu132", ["companion-version-mismatch"])]
+)
 def test_torchaudio_refuses_another_minor_cuda(cuwhy, tmp_path, variant, causes):
     text = f"--extra-index-url {WHL}/{variant}\ntorch==2.12.0+{variant}\ntorchaudio==2.11.0\n"
     file = write(tmp_path / "requirements.txt", text)

@@ -22,7 +22,11 @@ ASSERTED = FRAME + "torch.AcceleratorError: CUDA error: device-side assert trigg
 
 # The first row that fits an assertion gives its cause, and the file if the words do not tell.
 CAUSES = [
-    (r"embedding_renorm_|input index in EmbeddingBag|^srcIndex", "embedding-index-out-of-range", ""),
+    (
+        r"embedding_renorm_|input index in EmbeddingBag|^srcIndex",
+        "embedding-index-out-of-range",
+        "",
+    ),
     (r"n_classes|^target_k", "label-out-of-range", ""),
     (r"^(input|target)_val", "probability-out-of-range", ""),
     (r"isnan|HasNan|^0 <= p\d|val < zero|^cumdist", "non-finite-values", ""),
@@ -76,7 +80,9 @@ def test_every_status_of_nccl_has_suspects(cuwhy):
     describe.restype = ctypes.c_char_p
     statuses = {describe(code).decode() for code in range(1, 32)}
     statuses -= {"unknown result code", "NCCL operation in progress"}
-    raised = "torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp:94, {}, NCCL version 2"
+    raised = (
+        "torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp:94, {}, NCCL version 2"
+    )
     errors = [raised.format(status) for status in statuses]
     details = re.findall(rb"\0(nccl[A-Z]\w+(?:Error|Usage|Argument): [ -~]+)", mapped(TORCH))
     errors += [f"RuntimeError: {detail.decode()}" for detail in details]
@@ -125,7 +131,9 @@ ERRORS = {
 }
 
 
-@pytest.mark.parametrize(("start", "cause"), (WARNINGS | ERRORS).items(), ids=lambda text: text[:30].strip("\0"))
+@pytest.mark.parametrize(
+    ("start", "cause"), (WARNINGS | ERRORS).items(), ids=lambda text: text[:30].strip("\0")
+)
 def test_a_message_about_collectives(cuwhy, start, cause):
     library = mapped(NCCL if start in WARNINGS else TORCH)
     at = library.find(start.encode())

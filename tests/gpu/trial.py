@@ -92,7 +92,9 @@ class Bench:
         shutil.copy(HERE / "jobs" / job, self.folder)
         self.call(PROGRAM, "run", *flags, "--", sys.executable, job, *arguments, statuses=(1,))
         watched = json.loads((self.folder / f"{name}-run.json").read_text())
-        return self.ask(f"{name}-explain", "explain", "--json", "--log-only", f"{name}.log"), watched
+        return self.ask(
+            f"{name}-explain", "explain", "--json", "--log-only", f"{name}.log"
+        ), watched
 
     def compile(self, architecture):
         library = self.folder / f"kernel-{architecture}.so"
@@ -102,7 +104,9 @@ class Bench:
 
     def architectures(self):
         """Those that nvcc knows: the ones that the GPU runs, and the ones that it does not."""
-        known = [int(each) for each in re.findall(r"sm_(\d+)\b", self.call("nvcc", "--list-gpu-code"))]
+        known = [
+            int(each) for each in re.findall(r"sm_(\d+)\b", self.call("nvcc", "--list-gpu-code"))
+        ]
         major, minor = self.gpus[0]["major"], self.gpus[0]["minor"]
         fitting = [each for each in known if each // 10 == major and each % 10 <= minor]
         return fitting, [each for each in known if each // 10 != major]
@@ -263,7 +267,9 @@ def main():
         refuse(f"{sys.executable} has no torch that can use the GPU; set PYTHON to one that has")
 
     results = [attempt(case, bench) for case in CASES]
-    counts = ", ".join(f"{results.count(each)} {each.lower()}" for each in ("ok", "FAILED", "skipped"))
+    counts = ", ".join(
+        f"{results.count(each)} {each.lower()}" for each in ("ok", "FAILED", "skipped")
+    )
     print(f"{counts} on {bench.gpus[0]['name']}; the logs and answers are in {bench.folder}")
     sys.exit(1 if "FAILED" in results else 0)
 

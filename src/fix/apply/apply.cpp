@@ -130,9 +130,10 @@ std::optional<Outcome> refusal_to_replace(const Proposal& proposal, const String
     const Package* package = environment.package(name);
     const auto why = package != nullptr ? why_irreplaceable(*package, environment) : std::nullopt;
     if (!why) continue;
-    return unchanged(*why + Text{", so it could not be brought back. Add `--new-env DIR` to make a "
-                                 "repaired environment beside this one",
-                                 "，替换之后无法恢复。请加上 `--new-env DIR`，在旁边另建一个修复好的环境"});
+    return unchanged(
+        *why + Text{", so it could not be brought back. Add `--new-env DIR` to make a "
+                    "repaired environment beside this one",
+                    "，替换之后无法恢复。请加上 `--new-env DIR`，在旁边另建一个修复好的环境"});
   }
   return std::nullopt;
 }
@@ -182,10 +183,10 @@ std::optional<Outcome> keep_replaced(const Proposal& proposal, UndoRecord& recor
   }
   return std::nullopt;
 } catch (const fs::filesystem_error& error) {
-  return unchanged(Text{"the present packages could not be kept for an undo (",
-                        "无法为撤销保留现有的软件包（"} +
-                   verbatim(error.what()) +
-                   Text{"); `--new-env DIR` leaves them alone", "）；用 `--new-env DIR` 可以不动它们"});
+  return unchanged(
+      Text{"the present packages could not be kept for an undo (", "无法为撤销保留现有的软件包（"} +
+      verbatim(error.what()) +
+      Text{"); `--new-env DIR` leaves them alone", "）；用 `--new-env DIR` 可以不动它们"});
 }
 
 // Where the builds that are installed now can be had again.
@@ -255,10 +256,11 @@ std::vector<Detail> state_left(const UndoRecord& record, const Strings& written,
   if (!record.created.empty())
     details.push_back({{"new environment", "新环境"}, verbatim(record.created)});
   if (const auto names = kept_names(record.kept); !names.empty()) {
-    details.push_back({{"kept", "已保留"},
-                       {"the earlier " + join(names, ", ") + ", in " + record.kept +
-                            "; delete that folder to free the space",
-                        "原来的 " + join(names, "、") + " 保存在 " + record.kept + "；删除该目录即可释放空间"}});
+    details.push_back(
+        {{"kept", "已保留"},
+         {"the earlier " + join(names, ", ") + ", in " + record.kept +
+              "; delete that folder to free the space",
+          "原来的 " + join(names, "、") + " 保存在 " + record.kept + "；删除该目录即可释放空间"}});
   }
   if (!record.files.empty()) {
     details.push_back(

@@ -16,7 +16,7 @@ struct Outcome {
   Text headline;
   std::vector<Detail> details = {};
 };
-constexpr std::array<std::string_view, 7> kOutcomeNames{"verified", "applied", "unverified", "undone",
-                                                        "unchanged", "failed",     "interrupted"};
+constexpr std::array<std::string_view, 7> kOutcomeNames{
+    "verified", "applied", "unverified", "undone", "unchanged", "failed", "interrupted"};
 
 }  // namespace cuwhy

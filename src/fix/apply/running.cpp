@@ -64,7 +64,8 @@ PlannedWheels planned_by_download(const fs::path& folder, const Strings& words) 
   for (const auto& file : files::names_in(folder)) {
     const auto parts = split(file, '-');
     const auto name = normalised_package_name(parts.front());
-    const bool named = std::ranges::any_of(words, [&](auto& word) { return package_in(word) == name; });
+    const bool named =
+        std::ranges::any_of(words, [&](auto& word) { return package_in(word) == name; });
     if (named || (name != "torch" && !follows_torch(name)))
       planned[name] = file.ends_with(".whl") && parts.size() > 1 ? parts[1] : "";
   }
@@ -85,7 +86,8 @@ std::optional<PlannedWheels> dry_run(InstallStep step, const Installer& installe
   if (step.kind != InstallStep::Kind::Pip) {
     words.emplace_back("--dry-run");
     if (!run_step(step, system_python)) return std::nullopt;
-    return step.kind == InstallStep::Kind::Uv ? planned_by_uv(step, system_python) : PlannedWheels{};
+    return step.kind == InstallStep::Kind::Uv ? planned_by_uv(step, system_python)
+                                              : PlannedWheels{};
   }
   const ScratchFolder folder;
   if (pip_has_dry_run(installer)) {

@@ -81,7 +81,8 @@ Outcome restore_packages(const UndoRecord& record) {
     outcome.details.push_back({{"packages", "软件包"}, change});
   }
   if (!plan.staying.empty())
-    outcome.details.push_back({{"needed by later installs", "之后安装的包仍需要"}, listed(plan.staying)});
+    outcome.details.push_back(
+        {{"needed by later installs", "之后安装的包仍需要"}, listed(plan.staying)});
   if (ran && missing_from(now, plan.to_fetch).empty()) return outcome;
   outcome.state = Attendance::interrupted() ? State::Interrupted : State::Failed;
   outcome.headline = {"the undo did not finish; run it again to go on",
@@ -93,7 +94,8 @@ Outcome restore_packages(const UndoRecord& record) {
 std::optional<Text> why_it_stays(const UndoRecord& record) {
   for (const auto& [stamp, path] : stamps_in(record.created)) {
     if (record.made.empty())
-      return Text{"it is not known which of its files the repair made", "无法确定其中哪些文件是修复时生成的"};
+      return Text{"it is not known which of its files the repair made",
+                  "无法确定其中哪些文件是修复时生成的"};
     if (!std::ranges::binary_search(record.made, stamp))
       return Text{path + " was written after the repair", path + " 是修复之后写入的"};
   }
@@ -101,9 +103,10 @@ std::optional<Text> why_it_stays(const UndoRecord& record) {
 }
 
 Detail staying_environment(const UndoRecord& record, const Text& why) {
-  return {{"not deleted", "不删除"},
-          verbatim(record.created) + Text{", since ", "，因为"} + why +
-              Text{"; delete it yourself once you need nothing in it", "；确认不再需要后请自行删除"}};
+  return {
+      {"not deleted", "不删除"},
+      verbatim(record.created) + Text{", since ", "，因为"} + why +
+          Text{"; delete it yourself once you need nothing in it", "；确认不再需要后请自行删除"}};
 }
 
 // Gives the files that were left alone, since they have changed.

@@ -89,7 +89,8 @@ class UndoPlanner {
 
   // Killed with no forecast, as under conda: the change may be the repair's, or the user's.
   [[nodiscard]] bool is_unaccounted(const Key& key) const {
-    return !record_.after && before_.contains(key) && (record_.planned.empty() || key.second.empty());
+    return !record_.after && before_.contains(key) &&
+           (record_.planned.empty() || key.second.empty());
   }
 
   // What a later install needs stays, and must not go back to a release that it refuses.
@@ -127,7 +128,8 @@ class UndoPlanner {
     const auto found = installed_.find({package.name, package.site});
     Strings paths;
     if (found == installed_.end()) return paths;
-    for (const auto& file : recorded_files(*found->second, [](auto path) { return !path.ends_with(".pyc"); }))
+    for (const auto& file :
+         recorded_files(*found->second, [](auto path) { return !path.ends_with(".pyc"); }))
       paths.push_back(package.site + "/" + file.path);
     return paths;
   }

@@ -14,7 +14,8 @@
 
 namespace cuwhy {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SavedPackage, name, version, site, source, editable, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SavedPackage, name, version, site, source, editable,
+                                                files)
 
 namespace {
 
@@ -206,9 +207,9 @@ void save(UndoRecord& record) {
                   {"before", record.before},
                   {"after", record.after ? Json(*record.after) : Json()},
                   {"files", edits},
-{"planned", record.planned},
-{"kept", record.kept},
-{"made", record.made}};
+                  {"planned", record.planned},
+                  {"kept", record.kept},
+                  {"made", record.made}};
   replace_file(record.file, json.dump(1) + "\n", 0600);
 }
 

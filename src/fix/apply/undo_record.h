@@ -30,8 +30,8 @@ struct UndoRecord {
   SavedPackages before;
   std::optional<SavedPackages> after;  // unknown if cuwhy was killed
   std::vector<FileEdit> files;
-  PlannedWheels planned;  // what the dry run said that it would install
-  std::string kept;       // the folder of the replaced packages' files
+  PlannedWheels planned;            // what the dry run said that it would install
+  std::string kept;                 // the folder of the replaced packages' files
   std::vector<std::uint64_t> made;  // the sorted stamps of the files in `created`
 };
 

@@ -27,7 +27,8 @@ std::string failed_import(const std::string& statement, const Strings& modules) 
   const auto words = split(replace_all(statement, ", ", ","), ' ');
   if (words.size() < 2 || contains(statement, "__")) return "";
   const auto top = [](const std::string& name) { return name.substr(0, name.find_first_of(".:")); };
-  if (std::ranges::none_of(modules, [&](auto& own) { return top(own) == top(words[1]); })) return "";
+  if (std::ranges::none_of(modules, [&](auto& own) { return top(own) == top(words[1]); }))
+    return "";
   return words[1] + (words.size() > 3 ? ":" + words[3] : "");
 }
 
@@ -141,21 +142,26 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
     if (on_gpu) modules.emplace_back("cuda");
     const std::string script(python_scripts().at("fix/apply/try_imports.py"));
     works = report_trial(outcome, Strings{environment.executable, "-c", script} + modules,
-                         {"imported", "导入成功"}, {"import failed", "导入失败"}) && works;
+                         {"imported", "导入成功"}, {"import failed", "导入失败"}) &&
+            works;
   }
   if (!proposal.retrial.command.empty() && has(repair.causes, "tool-not-installed"))
     works = report_command(outcome, environment, proposal.retrial.command) && works;
   for (const auto& tied : repair.recipe.tied) {
     if (tied.rebuild.empty()) continue;
     works = false;
-    outcome.details.push_back({verbatim(tied.name), {"must still be built again, as shown above",
-                                                     "还需要按上面的命令重新编译"}});
+    outcome.details.push_back(
+        {verbatim(tied.name),
+         {"must still be built again, as shown above", "还需要按上面的命令重新编译"}});
   }
-  if (works && std::ranges::any_of(repair.causes, [&](auto& cause) { return !is_tried(cause, proposal, on_gpu); })) {
+  if (works && std::ranges::any_of(repair.causes, [&](auto& cause) {
+        return !is_tried(cause, proposal, on_gpu);
+      })) {
     outcome.state = State::Applied;
-    outcome.headline = {"the repair is applied and passes `cuwhy check`, but what failed could not "
-                        "be tried here: run the job again to see whether it works",
-                        "修复已执行，并通过了 `cuwhy check` 的检查，但这里无法重试出错的操作：请重新运行任务确认"};
+    outcome.headline = {
+        "the repair is applied and passes `cuwhy check`, but what failed could not "
+        "be tried here: run the job again to see whether it works",
+        "修复已执行，并通过了 `cuwhy check` 的检查，但这里无法重试出错的操作：请重新运行任务确认"};
   }
   if (works) return outcome;
   outcome.state = State::Unverified;

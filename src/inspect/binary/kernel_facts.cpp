@@ -83,9 +83,9 @@ void add_torch(Inspection& inspection, const Environment& environment, const Tab
     const auto release = inspection.facts.version("torch.version").value_or(Version{});
     const bool in_tables =
         !builds_of(tables, release).empty() && !inspection.facts.known("torch.custom_build");
-    (in_tables ? inspection.gaps : inspection.unchecked).push_back(
-        {"torch's kernels could not be read, so they are judged by its version",
-         "无法读取 torch 的内核，只能按版本号判断"});
+    (in_tables ? inspection.gaps : inspection.unchecked)
+        .push_back({"torch's kernels could not be read, so they are judged by its version",
+                    "无法读取 torch 的内核，只能按版本号判断"});
     return;
   }
   const auto archs = join(names_of(common), " ");

@@ -59,8 +59,8 @@ std::vector<std::pair<cuda::Device, std::size_t>> ask_cuda_order(Probe& probe, M
 
 // As sysfs writes it, from the forms of NVML, CUDA and the kernel log. Empty if it is none of them.
 std::string pci_address(std::string_view text);
-// NVML numbers GPUs by their place on the bus. CUDA puts the fastest first, by a measure of its own,
-// unless CUDA_DEVICE_ORDER says otherwise.
+// NVML numbers GPUs by their place on the bus. CUDA puts the fastest first, by a measure of its
+// own, unless CUDA_DEVICE_ORDER says otherwise.
 bool numbered_alike(const std::vector<MachineGpu>& gpus);
 // The indices that a value of CUDA_VISIBLE_DEVICES may select, for when CUDA itself cannot say.
 std::vector<std::size_t> selected_gpus(const std::string& value,

@@ -105,9 +105,8 @@ void from_other_channel(Prediction& result, const Request& request, const Wish& 
                         const std::vector<Version>& releases) {
   if (const auto* exact = torch.exact()) {
     result.torch = exact->version;
-  } else if (!releases.empty() &&
-             !torch.allows_above(
-                 version(releases.front().major_part(), releases.front().minor_part() + 1))) {
+  } else if (!releases.empty() && !torch.allows_above(version(releases.front().major_part(),
+                                                              releases.front().minor_part() + 1))) {
     result.torch = releases.front().series();
   }
   for (const char* name : {"pytorch-cuda", "cudatoolkit", "cuda-version"}) {

@@ -65,7 +65,8 @@ class PipChoice {
     const auto builds = builds_of(tables_, torch);
     if (request_.platform.system == System::Windows &&
         std::ranges::any_of(builds, [&](auto* build) {
-          return label_of(*build) == label && platform_row(tables_, "linux-only", *build) != nullptr;
+          return label_of(*build) == label &&
+                 platform_row(tables_, "linux-only", *build) != nullptr;
         })) {
       return false;
     }
@@ -191,7 +192,8 @@ class PipChoice {
     for (const auto& build : tables_.torch_builds) {
       if ((package == "torchvision" ? build.torchvision : build.torchaudio) != release) continue;
       if (build.pypi_default && !cuda) cuda = build.cuda;
-      if (std::ranges::any_of(sources, [&](auto& s) { return s.holds(build.torch, label_of(build)); }))
+      if (std::ranges::any_of(sources,
+                              [&](auto& s) { return s.holds(build.torch, label_of(build)); }))
         return std::nullopt;
     }
     const bool on_pypi = std::ranges::any_of(sources, [](auto& s) { return s.kind == Kind::Pypi; });
@@ -201,8 +203,8 @@ class PipChoice {
   // torchvision refuses a torch of another major CUDA. torchaudio began to compare with 0.13, and
   // until 2.11.1 refused another minor CUDA too.
   void compare_cuda(const std::string& package, const Wish& wish) {
-    const auto chosen = std::ranges::find(result_.companions, package,
-                                          &std::pair<std::string, Fact>::first);
+    const auto chosen =
+        std::ranges::find(result_.companions, package, &std::pair<std::string, Fact>::first);
     if (!result_.variant.starts_with("cu") || chosen == result_.companions.end()) return;
     const auto release = *Version::parse(chosen->second.value);
     const auto label = wish.label();

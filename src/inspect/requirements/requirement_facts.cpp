@@ -137,8 +137,8 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
   auto& gaps = inspection.unchecked;
   auto facts = inspection.facts;
   add_stack_facts(facts, tables);
-  const bool fit_unknown = !facts.known("build.archs") ||
-                           (facts.known("gpu.cc") && !facts.known("build.fit"));
+  const bool fit_unknown =
+      !facts.known("build.archs") || (facts.known("gpu.cc") && !facts.known("build.fit"));
   // These obstacles are only risks, and leave the question open.
   const bool obstructed = std::ranges::any_of(prediction.obstacles, [](const Obstacle& obstacle) {
     return !has(Strings{"unlabelled", "may_get_cpu", "off_index"}, obstacle.name);
@@ -159,14 +159,17 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
          "install",
          "从文件无法确定会装上哪个 CUDA 版本；请在安装后运行 `cuwhy check`"});
   } else if (!obstructed && prediction.variant != "cpu" && fit_unknown) {
-    gaps.push_back({"the tables of " + tables.date +
-                        " do not say whether this build runs on the GPU; run `cuwhy check` after the install",
-                    tables.date + " 的兼容表无法确定这个版本能否在该显卡上运行；请在安装后运行 `cuwhy check`"});
+    gaps.push_back(
+        {"the tables of " + tables.date +
+             " do not say whether this build runs on the GPU; run `cuwhy check` after the install",
+         tables.date +
+             " 的兼容表无法确定这个版本能否在该显卡上运行；请在安装后运行 `cuwhy check`"});
   } else if (prediction.newest) {
-    inspection.gaps.push_back({"this is the newest torch as of " + tables.date +
-                        "; a later release, or another package's pin, would change the answer",
-                    "这是截至 " + tables.date +
-                        " 最新的 torch；如果有更新的版本，或别的包限定了版本，结果会不同"});
+    inspection.gaps.push_back(
+        {"this is the newest torch as of " + tables.date +
+             "; a later release, or another package's pin, would change the answer",
+         "这是截至 " + tables.date +
+             " 最新的 torch；如果有更新的版本，或别的包限定了版本，结果会不同"});
   }
   if (!file.unread.empty()) {
     const auto place = place_of(file.unread.front());
@@ -175,7 +178,8 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
     const bool pinned = std::ranges::any_of(file.pins, [](const Pin& pin) {
       return (pin.name == "torch" || pin.name == "pytorch") && pin.range.exact() != nullptr;
     });
-    (pinned ? inspection.gaps : gaps).push_back({"lines left unread: " + count + ", the first at " + place,
+    (pinned ? inspection.gaps : gaps)
+        .push_back({"lines left unread: " + count + ", the first at " + place,
                     "有 " + count + " 行未能读取，第一行在 " + place});
   }
 }

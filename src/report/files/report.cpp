@@ -57,9 +57,10 @@ std::vector<Text> remedies_tried(const Report& report, const Knowledge& knowledg
 }
 
 Text what_was_replaced() {
-  return {"Names of users and hosts, addresses and tokens were replaced by stand-ins in angle "
-          "brackets, in commands too. Some may have been missed:",
-          "用户名、主机名、地址和令牌已换成尖括号里的代号（命令中也一样），但仍可能有遗漏："};
+  return {
+      "Names of users and hosts, addresses and tokens were replaced by stand-ins in angle "
+      "brackets, in commands too. Some may have been missed:",
+      "用户名、主机名、地址和令牌已换成尖括号里的代号（命令中也一样），但仍可能有遗漏："};
 }
 
 Text plea_to_read() { return {"read this before you share it.", "分享之前请先通读一遍。"}; }

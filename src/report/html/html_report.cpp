@@ -19,7 +19,8 @@ std::span<const Item> first_of(const std::vector<Item>& items) {
 
 class HtmlReport {
  public:
-  HtmlReport(const Report& report, const Transcript& transcript, const Edition& edition, Markup::Filter filter)
+  HtmlReport(const Report& report, const Transcript& transcript, const Edition& edition,
+             Markup::Filter filter)
       : report_(&report),
         answer_(report.answer),
         edition_(&edition),
@@ -47,9 +48,8 @@ class HtmlReport {
     write_remarks();
     write_rows({"Job", "任务"}, report_->job);
     write_rows({"Environment", "环境"}, environment_of(*report_));
-    page_ << "<footer>" << edition_->program
-          << Text{". ", "。"} << what_was_replaced() << " <strong>" << plea_to_read()
-          << "</strong></footer>\n</body>\n</html>\n";
+    page_ << "<footer>" << edition_->program << Text{". ", "。"} << what_was_replaced()
+          << " <strong>" << plea_to_read() << "</strong></footer>\n</body>\n</html>\n";
     return page_.str();
   }
 
@@ -277,8 +277,8 @@ class HtmlReport {
 
 }  // namespace
 
-std::string report_as_html(const Report& report, const Transcript& transcript,
-                           Redactor& redactor, const Edition& edition) {
+std::string report_as_html(const Report& report, const Transcript& transcript, Redactor& redactor,
+                           const Edition& edition) {
   // A name may give itself away only at the foot of the page, so it is written twice.
   HtmlReport(report, transcript, edition, [&](const std::string& text) {
     redactor.learn(text);

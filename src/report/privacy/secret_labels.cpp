@@ -105,7 +105,8 @@ std::string_view secret_after(std::string_view line, std::string_view name) {
   // Only a secret is followed to its end, which keeps the time linear.
   const auto value = value_at(after(line, line.substr(start, 0)), joint->quote, in_query);
   if (is_no_value(value, joint->quote != 0)) return {};
-  const bool given = joint->binds || (takes_next_word(line, name, *joint) && !value.starts_with('-'));
+  const bool given =
+      joint->binds || (takes_next_word(line, name, *joint) && !value.starts_with('-'));
   const bool secret = label == Label::Sure ? given || looks_generated(value, 6)
                                            : looks_generated(value, given ? 8 : 12);
   return secret ? value_at(line.substr(start), joint->quote, in_query) : std::string_view();

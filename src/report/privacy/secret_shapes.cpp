@@ -49,7 +49,8 @@ void find_secret_paths(std::string_view line, Mentions& found) {
       R"(/(\w{16,})\.send\b|)"
       R"((?:://|url: )[^\s"']{0,200}?(?i:hook|ping|push|notify|ntfy|trigger|day\.app)[\w.-]*(?::\d+)?)"
       R"(/((?:[\w@=-]+/){0,6}[\w@=-]{12,})(?:$|[^\w.@=-]|\.(?:\s|$)))");
-  static const Regex generated(R"((?:^|/)[^/]*(?:\d[^/]{11}|[^/]{11}\d|[^/]{5}\d[^/]{6})|^\d+[:%])");
+  static const Regex generated(
+      R"((?:^|/)[^/]*(?:\d[^/]{11}|[^/]{11}\d|[^/]{5}\d[^/]{6})|^\d+[:%])");
   static const Regex public_page(R"(^://(?:\w+\.)?(?:github\.com|huggingface\.co|pytorch\.org)/)");
   for_each_match(path, line, [&](const Regex::Groups& groups) {
     const bool guessed = !groups.back().empty();
@@ -92,11 +93,11 @@ struct Mixture {
 // A word, a number, a hash in hex, or a name such as Wav2Vec2ForCTC.
 bool is_plain_piece(std::string_view piece) {
   static const Regex plain(R"(^(?:[A-Z]?[a-z]{3,12}\d{0,4}|\d{3,}|[0-9a-f]{8,}|[0-9A-F]{8,}|)"
-      R"(0x[[:xdigit:]]+U?L*)$|cxx11abi)");
+                           R"(0x[[:xdigit:]]+U?L*)$|cxx11abi)");
   if (plain.found_in(piece)) return true;
   const Mixture mixture(piece);
   return piece.size() >= 8 && mixture.reads_as_words() && mixture.numbers <= 3 &&
- mixture.digits * 4 <= piece.size();
+         mixture.digits * 4 <= piece.size();
 }
 
 bool is_random(std::string_view line, std::string_view text, std::size_t pieces) {
@@ -146,7 +147,8 @@ void find_random_in(std::string_view line, std::string_view run, Mentions& found
 void find_random_strings(std::string_view line, Mentions& found) {
   static const Regex run(R"([\w+/-]{20,})");
   // The names that C++ compilers give to functions and types, and those of NVIDIA's libraries.
-  static const Regex symbol(R"(^(?:\w*_)?_Z[A-Z\d]|^(?:PK?)?N(?:St|K?)\d+[a-z]\w*E$|)"
+  static const Regex symbol(
+      R"(^(?:\w*_)?_Z[A-Z\d]|^(?:PK?)?N(?:St|K?)\d+[a-z]\w*E$|)"
       R"(^(?:[A-Z_]+_)?(?:cu(?:blas|solver|sparse|fft|dnn|da|pti|GL|D3D)|nccl|nvml)\w+$)");
   for_each_match(run, line, [&](const Regex::Groups& groups) {
     const auto lead = before(line, groups[0]);
