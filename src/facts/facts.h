@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -27,6 +28,8 @@ enum class Standing {
   Forewarning,  // a warning before it, which may have nothing to do with it
   Context,      // true, but no failure by itself
 };
+constexpr std::array<std::string_view, 4> kStandingNames{"failure", "beside", "forewarning",
+                                                         "context"};
 
 struct Fact {
   std::string value;

@@ -11,7 +11,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
-constexpr std::array<std::string_view, 3> kStandingNames{"failure", "beside", "context"};
 
 template <class Item>
 Json write_all(const std::vector<Item>& items, Json (*write)(const Item&)) {
