@@ -77,7 +77,11 @@ def publish(root: Path) -> None:
     for release in ("1.26.4", "2.2.0"):
         wheel(pypi, "numpy", release, module("numpy", release, "def zeros(n): return [0] * n\n"))
     wheel(pypi, "markdown", "3.6", module("markdown", "3.6"))
-    wheel(pypi, "tensorboard", "2.18.0", module("tensorboard", "2.18.0"), ["markdown"])
+    board = module("tensorboard", "2.18.0", "def main(): pass\n")
+    board["tensorboard-2.18.0.dist-info/entry_points.txt"] = (
+        "[console_scripts]\ntensorboard = tensorboard:main\n"
+    )
+    wheel(pypi, "tensorboard", "2.18.0", board, ["markdown"])
     wheel(pypi, "tqdm", "4.66.0", module("tqdm", "4.66.0"))
 
 

@@ -17,7 +17,8 @@ Traceback (most recent call last):
     rows = open("labels.csv")
 FileNotFoundError: [Errno 2] No such file or directory: 'labels.csv'
 """,
-    "healthy": "epoch 1 loss 0.93 top-1 error 41.2\nepoch 2 loss 0.71 top-1 error 33.0\n",
+    "inconclusive": "epoch 1 loss 0.93 top-1 error 41.2\nepoch 2 loss 0.71 top-1 error 33.0\n",
+    "healthy": "top-1 error 33.0\n`Trainer.fit` stopped: `max_epochs=2` reached.\n",
 }
 
 
@@ -26,10 +27,10 @@ def test_verdict_decides_status_causes_and_next_step(cuwhy, verdict):
     result = cuwhy.explain(LOGS[verdict])
     answer = result.json
     assert (answer["schema"], answer["verdict"], result.stderr) == (1, verdict, "")
-    assert result.status == (0 if verdict == "healthy" else 1)
+    assert result.status == (0 if verdict in ("healthy", "inconclusive") else 1)
     assert cuwhy("explain", "--log-only", stdin=LOGS[verdict]).status == result.status
     assert bool(answer["causes"]) == (verdict in ("diagnosed", "undecided"))
-    assert isinstance(answer["next_step"], str if verdict == "undecided" else type(None))
+    assert bool(answer["next_step"]) == (verdict in ("undecided", "inconclusive"))
     assert answer["retry"] in ("yes", "elsewhere", "no", "unknown")
     assert all(entry["id"] and entry["because"] for entry in answer["ruled_out"])
 

@@ -34,7 +34,7 @@ def test_windows_gets_no_variant_that_only_linux_has(fix, tmp_path):
         node = save(tmp_path / "node.json", snapshot(os=system))
         return fix("-r", "requirements.txt", "--machine", node, "--python", "3.12").ids
 
-    assert (causes("Linux"), causes("Windows")) == ([], ["no-matching-wheel"])
+    assert (causes("linux"), causes("windows")) == ([], ["no-matching-wheel"])
 
 
 def test_windows_gets_a_torch_that_has_companions_there(fix):

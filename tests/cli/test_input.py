@@ -147,7 +147,7 @@ def test_a_notebook_has_stream_outputs(cuwhy):
 
 def test_source_and_markdown_are_not_output(cuwhy):
     log = notebook({"cell_type": "markdown", "source": LOG}, code_cell(1, LOG, printed("done\n")))
-    assert cuwhy.explain(log).json["verdict"] == "healthy"
+    assert cuwhy.explain(log).json["verdict"] == "inconclusive"
 
 
 @contextlib.contextmanager

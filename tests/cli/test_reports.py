@@ -499,5 +499,5 @@ def test_a_run_that_succeeds_is_reported_without_its_tokens(cuwhy, tmp_path):
     assert (done.status, done.stdout) == (0, "--token swordfish\n")
     text = (tmp_path / "new/r.md").read_text()
     assert "healthy" in text
-    assert "echo --token <secret-1>" in text
+    assert "echo --token '<secret>'" in text
     assert "swordfish" not in text

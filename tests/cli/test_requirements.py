@@ -92,7 +92,7 @@ def test_pip(check, text, build, causes):
     [
         ("torch==1.13.1", "RTX 4090", "3.10", "1.13.1", []),
         ("torch==2.8.0", "GTX 1080 Ti", "3.10", "torch==2.8.0+cu126", [OLDER]),
-        ("torch", "sm_200", "3.12", "newest torch", []),
+        ("torch", "sm_200", "3.12", "do not say whether", []),
         ("torch", "H100", "3.29", "newest torch", []),
         (
             "torch==1.13.1\ntorchvision==0.14.1",
@@ -275,7 +275,7 @@ def test_chinese(check):
 def test_what_could_not_be_judged_is_not_healthy(check, name, text):
     result = check(text, name=name)
     assert (result.status, result.json["verdict"]) == (0, "inconclusive")
-    assert result.json["notes"]
+    assert result.json["next_step"]
 
 
 def test_no_channels_build_of_an_old_torch_knows_a_new_gpu(check):

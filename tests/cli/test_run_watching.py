@@ -179,4 +179,6 @@ def test_an_answer_in_the_schedulers_log_is_not_read_back(cuwhy, tmp_path):
     assert printed.count("Target 10") > 1
     answer = cuwhy.explain(printed + "slurmstepd: step ended\n").json
     assert {line["line"] for line in answer["causes"][0]["evidence"]} == {3}
-    assert cuwhy.explain("epoch 1\n" + printed[printed.index("─") :]).json["verdict"] == "healthy"
+    assert (
+        cuwhy.explain("epoch 1\n" + printed[printed.index("─") :]).json["verdict"] == "inconclusive"
+    )

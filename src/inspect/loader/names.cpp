@@ -76,6 +76,11 @@ bool is_cuda_symbol(std::string_view name) {
                                 "cusolver", "cusparse", "nccl", "nvrtc", "nvshmem", "__nvJitLink"});
 }
 
+bool is_driver_symbol(std::string_view name) {
+  static const Regex pattern(R"(^(?:cu|nvml)[A-Z])");
+  return pattern.found_in(name);
+}
+
 bool is_python_symbol(std::string_view name) { return starts_with_any(name, {"Py", "_Py"}); }
 
 std::string demangled(const std::string& symbol) {

@@ -20,6 +20,7 @@ bool is_python_module(std::string_view file_name);
 
 bool is_torch_symbol(std::string_view mangled);
 bool is_cuda_symbol(std::string_view name);
+bool is_driver_symbol(std::string_view name);
 bool is_python_symbol(std::string_view name);
 
 // As C++ source would write it, or unchanged.

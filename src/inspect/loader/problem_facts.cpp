@@ -74,6 +74,8 @@ void ProblemFacts::add_damaged(const Problem& problem) {
 }
 
 void ProblemFacts::add_unmet(const Problem& problem) {
+  // No reinstall adds a function to the driver. Its version is judged against torch's CUDA instead.
+  if (package_ == "torch" && is_driver_symbol(problem.subject)) return;
   const auto provider = name_of(problem.provider);
   const auto user = name_of(problem.user);
   std::string proof =

@@ -62,14 +62,14 @@ class PipChoice {
     if (label.empty()) return find_on_pypi(tables_, "torch", torch) != nullptr;
     if (!label.starts_with("cu")) return true;
     if (request_.platform.system == System::Mac) return false;
-    const auto builds = builds_of(tables_, torch);
+    TorchBuild named;
+    named.torch = torch;
+    named.cuda = parse_packed(label.substr(2)).value_or(Version{});
     if (request_.platform.system == System::Windows &&
-        std::ranges::any_of(builds, [&](auto* build) {
-          return label_of(*build) == label &&
-                 platform_row(tables_, "linux-only", *build) != nullptr;
-        })) {
+        platform_row(tables_, "linux-only", named) != nullptr) {
       return false;
     }
+    const auto builds = builds_of(tables_, torch);
     return std::any_of(builds.begin(), builds.end(),
                        [&](auto* build) { return label_of(*build) == label; }) ||
            (torch >= kFirstIncomplete && (wish_.exact() != nullptr || !is_listed(label)));

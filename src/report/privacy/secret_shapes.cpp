@@ -90,11 +90,15 @@ struct Mixture {
   [[nodiscard]] bool reads_as_words() const { return in_words * 2 >= capitals + small; }
 };
 
-// A word, a number, a hash in hex, or a name such as Wav2Vec2ForCTC.
+// A word, a number or a hash in hex.
 bool is_plain_piece(std::string_view piece) {
   static const Regex plain(R"(^(?:[A-Z]?[a-z]{3,12}\d{0,4}|\d{3,}|[0-9a-f]{8,}|[0-9A-F]{8,}|)"
                            R"(0x[[:xdigit:]]+U?L*)$|cxx11abi)");
-  if (plain.found_in(piece)) return true;
+  return plain.found_in(piece);
+}
+
+// Such as Wav2Vec2ForCTC. A piece of a token sometimes looks like one by chance.
+bool looks_like_a_name(std::string_view piece) {
   const Mixture mixture(piece);
   return piece.size() >= 8 && mixture.reads_as_words() && mixture.numbers <= 3 &&
          mixture.digits * 4 <= piece.size();
@@ -118,30 +122,44 @@ bool is_random(std::string_view line, std::string_view text, std::size_t pieces)
          !cache_key.found_in(text);
 }
 
-// A run may be a path with a token in it, or a token with slashes in it, so what is judged is each
-// stretch of pieces that are not plain.
-void find_random_in(std::string_view line, std::string_view run, Mentions& found) {
-  std::string_view stretch;
-  std::size_t pieces = 0;
-  const auto close = [&] {
-    if (is_random(line, stretch, pieces)) found.push_back({stretch, Private::Secret});
-    stretch = {};
-    pieces = 0;
-  };
+// The pieces of a run, which `_+/-` part, in the stretches that lie between those that `breaks`
+// picks.
+std::vector<std::vector<std::string_view>> stretches_of(std::string_view run,
+                                                        bool (*breaks)(std::string_view)) {
+  std::vector<std::vector<std::string_view>> stretches(1);
   for (std::size_t at = 0, end = 0; at < run.size(); at = end + 1) {
     end = std::min(run.find_first_of("_+/-", at), run.size());
     const auto piece = run.substr(at, end - at);
     if (piece.empty()) continue;
-    if (is_plain_piece(piece)) {
-      close();
-      continue;
+    if (breaks(piece)) {
+      stretches.emplace_back();
+    } else {
+      stretches.back().push_back(piece);
     }
-    const auto start = pieces++ == 0 ? at : offset_in(run, stretch);
-    stretch = run.substr(start, end - start);
-    // Short pieces around it must not dilute a token.
-    if (is_random(line, piece, 1)) found.push_back({piece, Private::Secret});
   }
-  close();
+  std::erase_if(stretches, [](const auto& pieces) { return pieces.empty(); });
+  return stretches;
+}
+
+std::string_view spanned_by(const std::vector<std::string_view>& pieces) {
+  return {pieces.front().begin(), pieces.back().end()};
+}
+
+bool holds_a_token(std::string_view line, std::string_view text) {
+  return std::ranges::any_of(stretches_of(text, looks_like_a_name), [&](const auto& pieces) {
+    // Short pieces around it must not dilute a token.
+    return is_random(line, spanned_by(pieces), pieces.size()) ||
+           std::ranges::any_of(pieces, [&](auto piece) { return is_random(line, piece, 1); });
+  });
+}
+
+// A run may be a path with a token in it, or a token with slashes in it. So a token is hidden with
+// all that adjoins it, up to the next plain piece.
+void find_random_in(std::string_view line, std::string_view run, Mentions& found) {
+  for (const auto& pieces : stretches_of(run, is_plain_piece)) {
+    if (const auto text = spanned_by(pieces); holds_a_token(line, text))
+      found.push_back({text, Private::Secret});
+  }
 }
 
 void find_random_strings(std::string_view line, Mentions& found) {
