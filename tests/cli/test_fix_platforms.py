@@ -85,3 +85,12 @@ def test_xformers_suits_the_cuda(fix, tmp_path, driver, release):
     site.torch(*(("2.12.0+cu130", "13.0") if release == "0.0.35" else ("2.12.0+cpu", None)))
     site.install("xformers", "0.0.34")
     assert tied(fix, "--gpu", "A100", "--driver", driver)["xformers"]["version"] == release
+
+
+def test_a_wheel_that_needs_a_recent_glibc_says_so(fix, tmp_path):
+    site = venv(tmp_path / "env")
+    site.torch()
+    site.install("flash-attn", "2.6.3")
+    node = save(tmp_path / "node.json", snapshot())
+    plan = fix("--env", "env", "--machine", node, "--gpu", "RTX 5090", "--driver", "580.65")
+    assert "needs glibc 2.32" in plan.stdout

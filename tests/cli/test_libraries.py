@@ -280,6 +280,12 @@ def test_a_missing_driver_is_not_the_installs_fault(install: Install, c10: Path)
     assert_quiet(install.check())
 
 
+def test_a_function_that_the_driver_lacks_is_not_the_installs_fault(install: Install) -> None:
+    driver = build(install.outside / "libcuda.so.1", defines("cuInit"))
+    install.torch(build(install.lib / "libc10.so", calls("cuLaunchKernelEx"), needs=[driver]))
+    assert_quiet(install.check(LD_LIBRARY_PATH=install.outside))
+
+
 def test_an_old_nvjitlink_on_the_library_path(install: Install) -> None:
     name, symbol = "libnvJitLink.so.12", "__nvJitLinkAddData_12_1"
     own = build(install.lib / name, defines(symbol), versions=name + " {*;};")
