@@ -1,7 +1,7 @@
 #include "log/excerpt.h"
 
 #include <algorithm>
-#include <cstdint>
+#include <cstring>
 #include <utility>
 
 namespace cuwhy {
@@ -11,14 +11,23 @@ constexpr std::size_t kBlockSize = 16 << 10;
 // With three windows each, this bounds the excerpt of even a hostile log to 28 MB.
 constexpr std::size_t kMostLandmarks = 192;
 
-// Byte-wide sums vectorise four times better than std::count.
+// Byte-wide sums in vector lanes are many times faster than std::count.
 std::size_t count_newlines(std::string_view text) {
-  constexpr std::size_t kStride = 128;
+  constexpr std::size_t kWidth = 16;
+  constexpr std::size_t kMostPerRound = 255 * kWidth;
+  using Lanes [[gnu::vector_size(kWidth)]] = unsigned char;
   std::size_t total = 0;
-  for (; text.size() >= kStride; text.remove_prefix(kStride)) {
-    std::uint8_t count = 0;
-    for (std::size_t i = 0; i < kStride; ++i) count += text[i] == '\n' ? 1 : 0;
-    total += count;
+  while (text.size() >= kWidth) {
+    const auto size = std::min(kMostPerRound, text.size() / kWidth * kWidth);
+    Lanes counts{};
+#pragma GCC unroll 8
+    for (std::size_t at = 0; at < size; at += kWidth) {
+      Lanes bytes;
+      std::memcpy(&bytes, &text[at], kWidth);
+      counts -= bytes == '\n';  // a lane that matches is -1
+    }
+    for (std::size_t lane = 0; lane < kWidth; ++lane) total += counts[lane];
+    text.remove_prefix(size);
   }
   return total + std::count(text.begin(), text.end(), '\n');
 }
