@@ -74,6 +74,7 @@ def own_share(log: Path, python: str, steps: int) -> None:
 
 def memory(log: Path, most: int) -> None:
     for size in (most // 100, most // 10, most):
+        log.unlink(missing_ok=True)
         command = watched(log, ["sh", "-c", FLOOD, str(size)])
         done = subprocess.run(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True

@@ -141,6 +141,13 @@ bool dealt_with(const Episode& episode) {
   });
 }
 
+// A bar is drawn once more as it closes, which is no new step.
+bool is_new_step(const Statement& progress, std::map<std::string, std::string>& bar_counters) {
+  const auto& subject = progress.subject;
+  auto& counter = bar_counters[progress.speaker.label + subject.substr(0, subject.find('|'))];
+  return std::exchange(counter, subject) != subject || !contains(subject, "|");
+}
+
 Ending end_of_run(const Log& log, std::span<const Statement> statements) {
   Ending ending;
   std::vector<Episode> episodes(1);
@@ -159,11 +166,7 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
       episodes.back().add(said);
       ending.progressed = training_steps >= kStepsThatShowLife;
     } else if (statement.role == Role::Progress) {
-      // A bar is drawn once more as it closes, which is no new step.
-      auto& counter = bar_counters[statement.speaker.label +
-                                   statement.subject.substr(0, statement.subject.find('|'))];
-      const bool new_step = std::exchange(counter, statement.subject) != statement.subject ||
-                            !contains(statement.subject, "|");
+      const bool new_step = is_new_step(statement, bar_counters);
       if (new_step && (!episode.diverged || shows_finite_loss(statement))) ++episode.steps;
       training_steps += is_training(statement) ? 1 : 0;
       episode.active_speakers.insert(statement.speaker.label);
