@@ -29,17 +29,19 @@ include_directories(src)
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedScripts.cmake)
 include(cmake/Unity.cmake)
+include(cmake/Layers.cmake)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/src/(authoring/|cli/|knowledge/built_in)[^/]*$")
-add_library(cuwhy_core STATIC ${core_sources} "${embedded_scripts}")
-target_link_libraries(cuwhy_core PUBLIC dep_re2 dep_archive dep_uchardet dep_yaml Iconv::Iconv Threads::Threads
-                      ${CMAKE_DL_LIBS})
+# Each layer is a library, and may include only those before it. docs/architecture.md has their jobs.
+cuwhy_add_layers(base platform knowledge facts privacy log inspect cluster evidence diagnose source
+                 plan trial render)
+target_sources(cuwhy_base PRIVATE "${embedded_scripts}")
+target_link_libraries(cuwhy_base PUBLIC dep_re2 dep_archive dep_uchardet dep_yaml Iconv::Iconv
+                      Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB authoring_sources CONFIGURE_DEPENDS src/authoring/*.cpp)
 list(FILTER authoring_sources EXCLUDE REGEX "main\\.cpp$")
 add_library(cuwhy_authoring STATIC ${authoring_sources})
-target_link_libraries(cuwhy_authoring PUBLIC cuwhy_core dep_scan_compiler)
+target_link_libraries(cuwhy_authoring PUBLIC cuwhy_render dep_scan_compiler)
 add_executable(cuwhy-knowledge src/authoring/main.cpp)
 target_link_libraries(cuwhy-knowledge PRIVATE cuwhy_authoring)
 
@@ -49,22 +51,33 @@ set(packed_knowledge "${PROJECT_BINARY_DIR}/knowledge.bin")
 add_custom_command(OUTPUT "${packed_knowledge}"
   COMMAND cuwhy-knowledge compile "${PROJECT_SOURCE_DIR}/knowledge" "${packed_knowledge}"
   DEPENDS cuwhy-knowledge ${knowledge_files} VERBATIM)
-add_library(cuwhy_built_in STATIC src/knowledge/built_in.cpp "${packed_knowledge}")
-set_source_files_properties(src/knowledge/built_in.cpp PROPERTIES OBJECT_DEPENDS "${packed_knowledge}")
-target_compile_definitions(cuwhy_built_in PRIVATE CUWHY_KNOWLEDGE_FILE="${packed_knowledge}")
-target_link_libraries(cuwhy_built_in PUBLIC cuwhy_core)
+file(GLOB app_sources CONFIGURE_DEPENDS src/app/*.cpp)
+add_library(cuwhy_app STATIC ${app_sources} "${packed_knowledge}")
+set_source_files_properties(src/app/built_in.cpp PROPERTIES OBJECT_DEPENDS "${packed_knowledge}"
+                            SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(cuwhy_app PRIVATE CUWHY_KNOWLEDGE_FILE="${packed_knowledge}")
+target_link_libraries(cuwhy_app PUBLIC cuwhy_trial)
+
+# An include against the layers, or a fact or cause that no knowledge file declares, stops the build.
+file(GLOB_RECURSE code CONFIGURE_DEPENDS src/*.cpp src/*.h)
+add_custom_command(OUTPUT structure.checked
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${PROJECT_SOURCE_DIR}/src" "-DLAYERS=${cuwhy_layers};app;authoring;cli"
+          -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake"
+  COMMAND cuwhy-knowledge names "${PROJECT_SOURCE_DIR}/knowledge" "${PROJECT_SOURCE_DIR}/src"
+  COMMAND "${CMAKE_COMMAND}" -E touch structure.checked
+  DEPENDS cuwhy-knowledge ${code} ${knowledge_files} VERBATIM)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(cuwhy ${cli_sources})
+add_executable(cuwhy ${cli_sources} structure.checked)
 target_compile_definitions(cuwhy PRIVATE CUWHY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cuwhy PRIVATE cuwhy_built_in cuwhy_core dep_scan_runtime)
+target_link_libraries(cuwhy PRIVATE cuwhy_app cuwhy_render dep_scan_runtime)
 if(CUWHY_LIB_re2 MATCHES "\\.a$")
   # The build runs cuwhy-knowledge, and a release's compiler is newer than the system's libstdc++.
   foreach(target cuwhy cuwhy-knowledge)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
   endforeach()
 endif()
-foreach(target cuwhy cuwhy_core cuwhy_authoring)
+foreach(target cuwhy cuwhy_app cuwhy_authoring)
   cuwhy_compile_by_folder(${target})
 endforeach()
 if(SKBUILD)

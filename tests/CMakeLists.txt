@@ -6,14 +6,14 @@ add_executable(cuwhy-unit-tests ${unit_sources})
 target_compile_options(cuwhy-unit-tests PRIVATE -O0)
 target_compile_definitions(cuwhy-unit-tests PRIVATE
                            CUWHY_KNOWLEDGE_FOLDER="${PROJECT_SOURCE_DIR}/knowledge")
-target_link_libraries(cuwhy-unit-tests PRIVATE cuwhy_built_in cuwhy_authoring GTest::gtest_main
+target_link_libraries(cuwhy-unit-tests PRIVATE cuwhy_app cuwhy_authoring GTest::gtest_main
                       "${CUWHY_LIB_rapidcheck}")
 cuwhy_compile_by_folder(cuwhy-unit-tests)
 include(GoogleTest)
 gtest_discover_tests(cuwhy-unit-tests DISCOVERY_MODE PRE_TEST)
 
 add_executable(cuwhy-requirement-probe requirement_probe.cpp)
-target_link_libraries(cuwhy-requirement-probe PRIVATE cuwhy_core)
+target_link_libraries(cuwhy-requirement-probe PRIVATE cuwhy_inspect)
 
 # The scanner that stands in for Vectorscan must give every example the same answer. Its object
 # comes first on the link line, so nothing is taken from Vectorscan's archive.
@@ -27,7 +27,7 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 foreach(source IN LISTS fuzz_sources)
   cmake_path(GET source STEM fuzzer)
   add_executable(${fuzzer} EXCLUDE_FROM_ALL "${source}")
-  target_link_libraries(${fuzzer} PRIVATE cuwhy_built_in dep_scan_runtime)
+  target_link_libraries(${fuzzer} PRIVATE cuwhy_app cuwhy_render dep_scan_runtime)
   target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
 endforeach()
 

@@ -1,8 +1,11 @@
 #include "authoring/examples.h"
 
 #include "base/error.h"
+#include "diagnose/diagnose.h"
+#include "evidence/gather.h"
 #include "log/incident_reader.h"
-#include "report/text_report.h"
+#include "plan/recipe.h"
+#include "render/text_report.h"
 
 namespace cuwhy {
 namespace {
@@ -15,8 +18,8 @@ std::string confidence_of(const Answer& answer) {
 }
 
 // What the example wanted and did not get; empty if all is well.
-std::string unmet(const Example& example, const Answer& answer, const Facts& facts,
-                  const Strings& ids) {
+std::string unmet(const Example& example, const Answer& answer, const Strings& ids) {
+  const auto& facts = answer.facts;
   const auto first = ids.empty() ? "" : ids.front();
   const bool firm = answer.verdict == Verdict::Diagnosed;
   if (example.near_miss) {
@@ -39,7 +42,8 @@ std::string unmet(const Example& example, const Answer& answer, const Facts& fac
     return condition.fact + " " + name_of(condition.op, kOperatorNames) + " " + condition.operand +
            " (it is `" + facts.value(condition.fact) + "`)";
   }
-  const auto text = example.log.empty() ? check_as_text(answer, {}) : answer_as_text(answer, {});
+  const auto text = example.log.empty() ? check_as_text(answer, {.in_full = true})
+                                        : answer_as_text(answer, {.in_full = true});
   if (!contains(text, example.says)) return "the words `" + example.says + "`";
   return "";
 }
@@ -47,15 +51,17 @@ std::string unmet(const Example& example, const Answer& answer, const Facts& fac
 std::string replay(const Example& example, const Knowledge& knowledge, LogReader& reader) {
   Inspection inspection;
   for (const auto& [fact, value] : example.given) inspection.record(fact, value, "given", value);
-  Incident incident;
-  if (!example.log.empty()) {
-    incident = read_incident({reader.read_text("log", example.log)}, reader.matcher());
-    add_tried(incident.facts, example.tried, knowledge);
-    incident.facts.merge(inspection.facts);
-    if (!example.given.empty()) incident.facts.derive("inspected", "true");
+  Evidence evidence;
+  if (example.log.empty()) {
+    evidence.inspection = inspection;
+  } else {
+    evidence.incident = read_incident({reader.read_text("log", example.log)}, reader.matcher());
+    auto& facts = evidence.incident.facts;
+    add_tried(facts, example.tried, knowledge);
+    facts.merge(inspection.facts);
+    if (!example.given.empty()) facts.derive("inspected", "true");
   }
-  const auto answer =
-      example.log.empty() ? answer_for(inspection, knowledge) : answer_for(incident, knowledge);
+  const auto answer = diagnose(evidence, knowledge, plan_install);
 
   Strings ids;
   for (const auto& cause : answer.causes) {
@@ -64,8 +70,7 @@ std::string replay(const Example& example, const Knowledge& knowledge, LogReader
   for (const auto& risk : answer.other_faults) {
     if (example.log.empty()) ids.push_back(risk.id);
   }
-  const auto wanted =
-      unmet(example, answer, example.log.empty() ? inspection.facts : incident.facts, ids);
+  const auto wanted = unmet(example, answer, ids);
   if (wanted.empty()) return "";
   const auto confidence = confidence_of(answer);
   return "wanted " + wanted + "; got " + name_of(answer.verdict, kVerdictNames) + " " + confidence +

@@ -9,36 +9,23 @@ namespace {
 using To = Reference::To;
 constexpr std::array<std::string_view, 3> kResults{"same", "different", "passed"};
 
-Conclusion read_conclusion(Section& section) {
-  Conclusion conclusion;
-  auto& finding = conclusion.finding;
-  finding.cause = section.string("cause");
-  section.refer(To::Cause, finding.cause);
-  finding.rule.when = section.when();
-  if (!finding.cause.empty()) {
-    finding.rule.confidence = section.choice<Confidence>("confidence", kConfidenceNames, kRequired)
-                                  .value_or(Confidence::Possible);
-    finding.rule.summary = section.text("summary", kRequired);
-    finding.rule.retry = section.choice<Retry>("retry", kRetryNames);
-    section.each("detail", [&](Section& s) { finding.details.push_back(read_detail(s)); });
-    section.each("fix", [&](Section& s) { finding.fixes.push_back(read_fix(s)); });
-  }
+Rule read_conclusion(Section& section) {
+  auto conclusion = read_rule(section, Basis::Trial, section.string("cause"));
   conclusion.rules_out = section.references("rules_out", To::Cause);
   if (!conclusion.rules_out.empty()) conclusion.because = section.text("because", kRequired);
-  if (finding.cause.empty() && conclusion.rules_out.empty()) {
+  if (conclusion.cause.empty() && conclusion.rules_out.empty()) {
     section.complain("it needs a `cause` or `rules_out`");
   }
   return conclusion;
 }
 
-Conclusion read_outcome(Section& section, const std::string& experiment) {
+Rule read_outcome(Section& section, const std::string& experiment) {
   auto outcome = read_conclusion(section);
   outcome.experiment = experiment;
   const auto result =
       kResults.at(section.choice<std::size_t>("result", kResults, kRequired).value_or(0));
-  auto& rule = outcome.finding.rule;
-  rule.when.all.push_back({"experiment." + experiment, Operator::Equal, std::string(result)});
-  if (result == "passed" && rule.confidence == Confidence::Proven) {
+  outcome.when.all.push_back({"experiment." + experiment, Operator::Equal, std::string(result)});
+  if (result == "passed" && outcome.confidence == Confidence::Proven) {
     section.complain("a pass can be chance, so it makes a cause no more than likely");
   }
   return outcome;
@@ -49,7 +36,7 @@ void check_change(const Experiment& experiment, Section& section) {
   for (const auto& text : experiment.set) {
     if (!setting.found_in(text)) section.complain("`" + text + "` is not NAME=VALUE");
   }
-  const auto hooks = python_scripts().at("run/hook/cuwhy_changes.py");
+  const auto hooks = python_scripts().at("trial/run/hook/cuwhy_changes.py");
   if (!experiment.hook.empty() && !contains(hooks, '"' + experiment.hook + "\": ")) {
     section.complain("unknown hook `" + experiment.hook + "`");
   }

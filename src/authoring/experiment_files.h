@@ -7,8 +7,7 @@ namespace cuwhy {
 // The [[experiment]] and [[conclusion]] tables of a file.
 void read_experiments(Sources& sources, Section& top);
 
-// What they share with faults.
-FixTemplate read_fix(Section& section);
-Remark read_detail(Section& section);
+// `cause` is empty for a conclusion that only rules others out.
+Rule read_rule(Section& section, Basis basis, const std::string& cause);
 
 }  // namespace cuwhy

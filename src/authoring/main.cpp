@@ -3,26 +3,44 @@
 
 #include "authoring/examples.h"
 #include "base/error.h"
+#include "diagnose/diagnose.h"
+#include "evidence/gather.h"
+#include "plan/recipe.h"
+#include "render/reasons_report.h"
+#include "render/text_report.h"
 
 namespace cuwhy {
 namespace {
 
-int run(const Strings& arguments) {
-  const bool lint = arguments.size() == 2 && arguments[0] == "lint";
-  const bool compile = arguments.size() == 3 && arguments[0] == "compile";
-  if (!lint && !compile) throw Error("usage: cuwhy-knowledge lint FOLDER | compile FOLDER OUTPUT");
+// The answer that the files give for some logs, as `cuwhy explain --log-only --why` would.
+void try_on(const Strings& logs, const Knowledge& knowledge) {
+  const auto evidence = gather({.logs = logs, .log_only = true}, knowledge);
+  const auto answer = diagnose(evidence, knowledge, plan_install);
+  const Style style{.in_full = true};
+  std::cout << answer_as_text(answer, style) << '\n' << reasons_as_text(answer, knowledge, style);
+}
 
-  const auto sources = load_sources(arguments[1]);
-  auto problems = sources.problems;
-  if (compile) {
+int run(const Strings& arguments) {
+  const auto is = [&](const char* command, std::size_t size) {
+    return arguments.size() == size && arguments[0] == command;
+  };
+  if (!is("lint", 2) && !is("try", 3) && !is("compile", 3) && !is("names", 3)) {
+    throw Error(
+        "usage: cuwhy-knowledge lint FOLDER | try FOLDER LOG | compile FOLDER OUTPUT | names "
+        "FOLDER SOURCES");
+  }
+  auto sources = load_sources(arguments[1]);
+  auto& problems = sources.problems;
+  if (is("lint", 2)) problems = problems + replay_examples(sources);
+  if (is("names", 3)) check_names_in_code(sources, arguments[2]);
+  for (const auto& problem : problems) std::cout << problem << '\n';
+  if (is("try", 3)) try_on({arguments[2]}, sources.knowledge);
+  if (is("compile", 3)) {
     std::ofstream output(arguments[2], std::ios::binary);
     if (!(output << pack(sources.knowledge) << std::flush))
       throw Error("cannot write " + arguments[2]);
-  } else {
-    for (auto& problem : replay_examples(sources)) problems.push_back(std::move(problem));
   }
-  for (const auto& problem : problems) std::cout << problem << '\n';
-  if (lint) {
+  if (is("lint", 2)) {
     std::cout << sources.knowledge.causes.size() << " causes, " << sources.knowledge.patterns.size()
               << " patterns, " << sources.examples.size() << " examples, " << problems.size()
               << " problems\n";

@@ -3,7 +3,8 @@
 #include <set>
 
 #include "authoring/literals.h"
-#include "diagnose/named_facts.h"
+#include "base/regex.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -32,7 +33,6 @@ Slice Sources::store(std::string_view bytes) {
 void check_references(Sources& sources) {
   const auto& knowledge = sources.knowledge;
   std::set<std::string> facts(sources.defined_facts.begin(), sources.defined_facts.end());
-  facts.insert(supplied_fact_names().begin(), supplied_fact_names().end());
   for (const auto& remedy : knowledge.remedies) facts.insert("tried." + remedy.id);
 
   for (const auto& [to, name, place] : sources.references) {
@@ -52,6 +52,25 @@ void check_references(Sources& sources) {
       sources.problems.push_back(cause.id + ".toml: two families have this cause");
     }
   }
+}
+
+void check_names_in_code(Sources& sources, const std::filesystem::path& folder) {
+  static const Regex marked(R"re("([\w.-]+)"_(fact|cause)\b)re");
+  static const Regex in_call(
+      R"re([.>](?:add|all|derive|find|forget|known|record|value|version)\(\s*"([a-z]\w*(?:\.\w+)+)"\s*[,)])re");
+  sources.references.clear();
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".cpp" && entry.path().extension() != ".h") continue;
+    const auto code = files::head(entry.path(), entry.file_size());
+    for (const Regex* form : {&marked, &in_call}) {
+      for_each_match(*form, code, [&](const Regex::Groups& groups) {
+        const bool is_cause = groups.size() > 2 && groups[2] == "cause";
+        sources.references.push_back({is_cause ? Reference::To::Cause : Reference::To::Fact,
+                                      std::string(groups[1]), entry.path().string()});
+      });
+    }
+  }
+  check_references(sources);
 }
 
 Sources load_sources(const std::filesystem::path& folder) {

@@ -48,6 +48,9 @@ struct Sources {
 // Reads, checks and indexes a knowledge folder. What is wrong is left out and listed in `problems`.
 Sources load_sources(const std::filesystem::path& folder);
 
+// Adds a problem for each fact or cause that the C++ under `folder` names and no file declares.
+void check_names_in_code(Sources& sources, const std::filesystem::path& folder);
+
 // The stages of load_sources.
 void load_toml_file(Sources& sources, const std::filesystem::path& file);
 void load_tables(Sources& sources, const std::filesystem::path& folder);

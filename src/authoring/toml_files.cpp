@@ -69,26 +69,26 @@ Example read_example(Section& section, const std::string& cause, bool near_miss)
   return example;
 }
 
-Rule read_rule(Section& section) {
-  Rule rule{section.when(),
-            section.choice<Confidence>("confidence", kConfidenceNames, kRequired)
-                .value_or(Confidence::Possible),
-            section.text("summary"), section.choice<Retry>("retry", kRetryNames)};
-  if (rule.when.all.empty() && rule.when.any.empty()) section.complain("the rule can never fire");
-  return rule;
+FixTemplate read_fix(Section& section) {
+  FixTemplate fix{section.when(),
+                  section.text("summary", kRequired),
+                  section.commands(),
+                  section.string("remedy"),
+                  section.choice<InstallGoal>("install", kInstallGoalNames),
+                  section.flag("sure")};
+  section.refer(To::Remedy, fix.remedy);
+  return fix;
 }
 
-Fault read_fault(Section& section) {
-  Fault fault{section.string("cause", kRequired),
-              read_rule(section),
-              section.conditions("explains"),
-              section.conditions("only_if"),
-              {},
-              {}};
-  section.refer(To::Cause, fault.cause);
-  section.each("detail", [&](Section& s) { fault.details.push_back(read_detail(s)); });
-  section.each("fix", [&](Section& s) { fault.fixes.push_back(read_fix(s)); });
-  return fault;
+Remark read_detail(Section& section) {
+  return {section.when(), section.text("label", kRequired), section.text("text", kRequired)};
+}
+
+Rule read_fault(Section& section) {
+  auto rule = read_rule(section, Basis::Inspection, section.string("cause", kRequired));
+  rule.explains = section.conditions("explains");
+  rule.only_if = section.conditions("only_if");
+  return rule;
 }
 
 Cause read_cause(Section& top, const std::filesystem::path& file) {
@@ -102,7 +102,7 @@ Cause read_cause(Section& top, const std::filesystem::path& file) {
   cause.cured_by = top.references("cured_by", To::Remedy);
   cause.sources = top.strings("sources");
   top.each("wont_help", [&](Section& s) { cause.wont_help.push_back(s.own_text()); });
-  top.each("rule", [&](Section& s) { cause.rules.push_back(read_rule(s)); });
+  top.each("rule", [&](Section& s) { cause.rules.push_back(read_rule(s, Basis::Log, cause.id)); });
   top.each("fix", [&](Section& s) { cause.fixes.push_back(read_fix(s)); });
   top.each("ruled_out", [&](Section& s) {
     cause.exclusions.push_back({s.when(), {}, s.text("because", kRequired)});
@@ -111,10 +111,9 @@ Cause read_cause(Section& top, const std::filesystem::path& file) {
   top.each("then", [&](Section& s) {
     cause.sequels.push_back({s.when(), {}, s.text("text", kRequired)});
   });
-  if (cause.rules.empty() || cause.fixes.empty() || cause.sources.empty() ||
-      cause.wont_help.empty()) {
-    top.complain("a cause needs a rule, a fix, `sources` and `wont_help`");
-  }
+  if (cause.rules.empty()) top.complain("a cause needs a [[rule]]");
+  if (cause.fixes.empty()) top.complain("a cause needs a [[fix]]");
+  if (cause.sources.empty()) top.complain("a cause needs `sources`");
   return cause;
 }
 
@@ -136,7 +135,8 @@ void read_file(Sources& sources, const toml::table& table, const std::filesystem
   top.each("signature", [&](Section& s) { read_signature(sources, s); });
   top.each("symptom", [&](Section& s) {
     knowledge.symptoms.push_back({s.when(), s.references("suspects", To::Cause),
-                                  s.references("steps", To::Step), s.text("note")});
+                                  s.references("steps", To::Step), s.text("note"),
+                                  s.count("priority", 1)});
   });
   top.each("step", [&](Section& s) {
     knowledge.steps.push_back({s.string("id", kRequired), s.when(),
@@ -154,19 +154,25 @@ void read_file(Sources& sources, const toml::table& table, const std::filesystem
 
 }  // namespace
 
-FixTemplate read_fix(Section& section) {
-  FixTemplate fix{section.when(),
-                  section.text("summary", kRequired),
-                  section.commands(),
-                  section.string("remedy"),
-                  section.choice<InstallGoal>("install", kInstallGoalNames),
-                  section.flag("sure")};
-  section.refer(To::Remedy, fix.remedy);
-  return fix;
-}
-
-Remark read_detail(Section& section) {
-  return {section.when(), section.text("label", kRequired), section.text("text", kRequired)};
+Rule read_rule(Section& section, Basis basis, const std::string& cause) {
+  Rule rule;
+  rule.basis = basis;
+  rule.cause = cause;
+  rule.when = section.when();
+  // A fault that explains a failure is one more sign than the log gives.
+  rule.priority = section.count("priority", basis == Basis::Inspection ? 2 : 1);
+  if (basis != Basis::Trial && rule.when.all.empty() && rule.when.any.empty())
+    section.complain("the rule can never fire");
+  if (cause.empty()) return rule;
+  section.refer(To::Cause, cause);
+  rule.confidence = section.choice<Confidence>("confidence", kConfidenceNames, kRequired)
+                        .value_or(Confidence::Possible);
+  rule.summary =
+      section.text("summary", basis == Basis::Trial ? kRequired : Section::Need::Optional);
+  rule.retry = section.choice<Retry>("retry", kRetryNames);
+  section.each("detail", [&](Section& s) { rule.details.push_back(read_detail(s)); });
+  section.each("fix", [&](Section& s) { rule.fixes.push_back(read_fix(s)); });
+  return rule;
 }
 
 void load_toml_file(Sources& sources, const std::filesystem::path& file) {

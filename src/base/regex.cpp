@@ -46,4 +46,14 @@ std::vector<std::pair<std::string, int>> Regex::named_groups() const {
   return groups;
 }
 
+void for_each_match(const Regex& pattern, std::string_view line,
+                    const std::function<void(const Regex::Groups&)>& take) {
+  if (!pattern.found_in(line)) return;
+  std::size_t from = 0;
+  while (const auto groups = pattern.search(line, from)) {
+    take(*groups);
+    from = offset_in(line, groups->front()) + groups->front().size();
+  }
+}
+
 }  // namespace cuwhy

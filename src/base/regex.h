@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,5 +36,8 @@ class Regex {
 inline std::size_t offset_in(std::string_view text, std::string_view part) {
   return static_cast<std::size_t>(part.data() - text.data());
 }
+
+void for_each_match(const Regex& pattern, std::string_view line,
+                    const std::function<void(const Regex::Groups&)>& take);
 
 }  // namespace cuwhy

@@ -1,9 +1,9 @@
+#include "app/built_in.h"
 #include "cli/commands.h"
-#include "diagnose/named_facts.h"
+#include "facts/named_facts.h"
 #include "inspect/binary/elf_file.h"
-#include "knowledge/built_in.h"
 #include "platform/zip_members.h"
-#include "report/archs_report.h"
+#include "render/archs_report.h"
 
 namespace cuwhy {
 namespace {

@@ -1,13 +1,14 @@
 
+#include "app/answer.h"
+#include "app/built_in.h"
 #include "base/error.h"
-#include "bisect/conclusion.h"
 #include "cli/reporting.h"
-#include "knowledge/built_in.h"
 #include "platform/consent.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
 #include "platform/supervisor.h"
-#include "report/bisect_report.h"
+#include "render/bisect_report.h"
+#include "trial/bisect/conclusion.h"
 
 namespace cuwhy {
 namespace {
@@ -44,7 +45,7 @@ void activate(const bisect::Plan& plan) {
 std::vector<Log> unchanged_log(const bisect::Journal& journal, ReportFile& file) {
   if (!file.wanted() || !journal.baseline) return {};
   LogReader reader(built_in_knowledge());
-  file.listen_to(reader);
+  reader.set_listener(file.listener());
   try {
     return reader.read_all({journal.baseline->log});
   } catch (const Error&) {
@@ -69,19 +70,18 @@ int run_bisect(const BisectOptions& options, const OutputOptions& output) {
     tell(printable(line.in(language)) + "\n");
   });
   tell("\n");
-  const auto answer = conclusion_of(plan, findings, knowledge);
+  const auto answer = answer_to(evidence_of(plan, findings, knowledge.tables));
   const Views views{[&](Style style) { return findings_as_text(plan, findings, answer, style); },
                     [&](Language in) { return findings_as_json(plan, findings, answer, in); }};
-  print(output.json ? views.json(language) : views.text(output.style));
+  print(output.json ? views.json(language)
+                    : views.text(output.style) + reasons_for(answer, output));
   const auto logs = unchanged_log(journal, file);
-  auto facts = findings.failure.facts;
-  add_versions(facts, plan.situation);
   write_report(file,
                {.command = "bisect",
                 .answer = &answer,
-                .facts = &facts,
                 .logs = &logs,
                 .job = {command_row(request.command)},
+                .installed = versions_in(plan.situation),
                 .text_title = {"The releases that were tried", "各版本的尝试结果"}},
                views, output);
   if (findings.outcome == bisect::SearchOutcome::Inconclusive)

@@ -1,10 +1,10 @@
 #include <memory>
 
+#include "app/built_in.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "knowledge/built_in.h"
-#include "report/cause_page.h"
-#include "report/json_report.h"
+#include "render/cause_page.h"
+#include "render/json_report.h"
 
 namespace cuwhy {
 namespace {

@@ -1,12 +1,12 @@
 #include <memory>
 
+#include "app/answer.h"
 #include "base/error.h"
 #include "cli/reporting.h"
-#include "knowledge/built_in.h"
 #include "platform/input.h"
-#include "report/cluster_report.h"
-#include "report/json_report.h"
-#include "report/text_report.h"
+#include "render/cluster_report.h"
+#include "render/json_report.h"
+#include "render/text_report.h"
 
 namespace cuwhy {
 namespace {
@@ -21,9 +21,7 @@ struct CheckOptions {
 int status_of(const Answer& answer) { return answer.found_trouble() ? kFaultFound : kNothingWrong; }
 
 int check_one(const Target& target, ReportFile& file, const OutputOptions& output) {
-  const auto& knowledge = built_in_knowledge();
-  auto inspection = survey(target, knowledge.tables);
-  const auto answer = answer_for(inspection, knowledge);
+  const auto answer = answer_to(evidence_for({.target = target}));
   give_answer(file, {.command = "check", .answer = &answer},
               views_of(answer, check_as_text, answer_as_json), output);
   return status_of(answer);
@@ -40,15 +38,14 @@ std::vector<Node> nodes_for(const CheckOptions& options) {
 }
 
 int check_several(const CheckOptions& options, ReportFile& file, const OutputOptions& output) {
-  const auto result = answer_for(nodes_for(options), built_in_knowledge());
-  give_answer(
-      file,
-      {.command = "check", .answer = &result.answer, .nodes = &result, .exclude = result.exclude},
-      views_of(result, nodes_as_text, nodes_as_json), output);
+  const auto result = answer_to(nodes_for(options));
+  give_answer(file, {.command = "check", .answer = &result.answer, .nodes = &result},
+              views_of(result, nodes_as_text, nodes_as_json), output);
   return status_of(result.answer);
 }
 
-int check(const CheckOptions& options, const OutputOptions& output) {
+int check(CheckOptions options, const OutputOptions& output) {
+  find_requirements_file(options.target, output);
   if (options.nodes.list.empty() && !options.nodes.srun_options.empty())
     throw Error("--srun-options goes with --nodes");
   if (const auto& path = options.target.snapshot; !path.empty() && is_folder(path))

@@ -3,6 +3,8 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "platform/encoding.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 
@@ -23,6 +25,26 @@ Flag requirements_flag(Target& target) {
           .value = &target.requirements,
           .help = "Judge what a requirements.txt, environment.yml or pyproject.toml would install",
           .excludes = "--env"};
+}
+
+void find_requirements_file(Target& target, const OutputOptions& output) {
+  if (target.requirements.empty() || !files::is_folder(target.requirements)) return;
+  Strings found;
+  for (const auto* name :
+       {"requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml"}) {
+    const auto file = (std::filesystem::path(target.requirements) / name).lexically_normal();
+    if (files::present(file)) found.push_back(file.string());
+  }
+  if (found.empty()) {
+    throw Error("`" + target.requirements +
+                "` has no requirements.txt, environment.yml or pyproject.toml; name the file");
+  }
+  const auto with_torch = std::ranges::find_if(
+      found, [](auto& file) { return contains(decoded(files::head(file)), "torch"); });
+  target.requirements = with_torch != found.end() ? *with_torch : found.front();
+  if (output.json) return;
+  const auto file = printable(target.requirements);
+  tell(Text{"reading " + file + "\n\n", "读取 " + file + "\n\n"}.in(output.style.language));
 }
 
 Flag tried_flag(Strings& tried) {

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "inspect/survey.h"
-#include "report/page.h"
+#include "render/page.h"
 
 // Each command has a file here that declares its flags and does its job.
 namespace cuwhy {
@@ -46,6 +46,8 @@ Subcommand causes_command();
 // --env, --gpu, --driver, --python and --machine, followed by `others`.
 std::vector<Flag> with_target_flags(Target& target, std::vector<Flag> others);
 Flag requirements_flag(Target& target);
+// For `-r FOLDER`: names the project's file in its place, and says which it is.
+void find_requirements_file(Target& target, const OutputOptions& output);
 Flag tried_flag(Strings& tried);
 
 // To standard output, which holds the answer, and to standard error.

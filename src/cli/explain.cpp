@@ -1,58 +1,50 @@
-#include <cstdio>
-
+#include "app/answer.h"
+#include "app/built_in.h"
 #include "base/error.h"
 #include "cli/reporting.h"
-#include "cluster/job_facts.h"
-#include "cluster/job_logs.h"
+#include "cluster/node_list.h"
 #include "cluster/slurm.h"
-#include "knowledge/built_in.h"
-#include "log/incident_reader.h"
+#include "platform/files.h"
 #include "platform/terminal.h"
-#include "report/cluster_report.h"
-#include "report/json_report.h"
-#include "report/text_report.h"
-#include "run/saved_runs.h"
+#include "render/cluster_report.h"
+#include "render/json_report.h"
+#include "render/text_report.h"
 
 namespace cuwhy {
 namespace {
 
 struct ExplainOptions {
-  Strings paths;
-  Strings tried;
-  std::string job;
+  Request request;
   std::string report;
-  bool log_only = false;
-  Target target;
 };
 
-std::vector<Log> read_logs(LogReader& reader, Strings paths, Language language) {
-  if (paths.empty()) paths = {"-"};
-  if (paths != Strings{"-"} || !input_is_terminal()) return reader.read_all(paths);
-  const Text prompt{"Paste the log, then press Ctrl-D.\n", "请粘贴日志，然后按 Ctrl-D。\n"};
-  std::fputs(prompt.in(language).c_str(), stderr);
-  return {reader.read_text("paste", read_paste())};
-}
-
-std::vector<Log> read_logs(LogReader& reader, const Strings& named, Job& job) {
-  job.logs = named.empty() ? find_logs(job) : named;
-  // Slurm can know how a job ended that left no log.
-  if (job.logs.empty()) return {Log{"Slurm", {}}};
-  return reader.read_all(job.logs);
-}
-
-// The evidence of a saved run may stand in the logs of its reruns, which the answer does not need.
-void read_reruns(LogReader& reader, const std::vector<RunRecord>& runs) {
-  for (const auto& run : runs) {
-    try {
-      reader.read_all({run.log + std::string(kRerunsSuffix)});
-    } catch (const Error&) {
-      continue;  // there were none, or they are gone
-    }
+// As in `cuwhy explain "RuntimeError: ..."`. A file's name that is merely mistyped must not pass.
+std::optional<Evidence> evidence_in_arguments(Request request) {
+  const auto text = join(request.logs, " ");
+  const bool like_a_message =
+      contains(text, ": ") || contains(text, "\n") || text.find_first_of("./") == std::string::npos;
+  if (!like_a_message || trim(text).empty() || !request.job.empty() || has(request.logs, "-") ||
+      std::ranges::any_of(request.logs, files::present)) {
+    return std::nullopt;
   }
+  request.text = text;
+  auto evidence = evidence_for(request);
+  return evidence.incident.failure ? std::optional(std::move(evidence)) : std::nullopt;
 }
 
-Report about_job(Report report, const JobAnswer& result) {
-  const auto& job = result.job;
+Evidence evidence_of_logs(Request request, Language language) {
+  if (auto evidence = evidence_in_arguments(request)) return std::move(*evidence);
+  if (request.logs == Strings{"-"} && request.job.empty() && input_is_terminal()) {
+    // A mistyped remedy is refused before the log is pasted.
+    Facts unused;
+    add_tried(unused, request.tried, built_in_knowledge());
+    tell(Text{"Paste the log, then press Ctrl-D.\n", "请粘贴日志，然后按 Ctrl-D。\n"}.in(language));
+    request.text = read_paste();
+  }
+  return evidence_for(request);
+}
+
+void add_job(Report& report, const Job& job) {
   report.job = rows_of(job);
   report.job.insert(report.job.begin(), {{"job", "作业"}, verbatim(job.id + " " + job.name)});
   report.user = job.user;
@@ -64,43 +56,25 @@ Report about_job(Report report, const JobAnswer& result) {
       report.hosts.push_back(list);
     }
   }
-  report.exclude = result.exclude;
-  return report;
 }
 
 int explain(const ExplainOptions& options, const OutputOptions& output) {
-  const auto& knowledge = built_in_knowledge();
-  // A mistyped remedy is refused before a large log is read, or pasted.
-  Facts tried;
-  add_tried(tried, options.tried, knowledge);
-
-  auto file = open_report(options.report, options.paths.empty() ? Strings{"-"} : options.paths,
-                          options.target, output);
-  auto job = options.job.empty() ? std::nullopt : std::optional(find_job(options.job));
-  LogReader reader(knowledge);
-  file.listen_to(reader);
-  auto logs = job ? read_logs(reader, options.paths, *job)
-                  : read_logs(reader, options.paths, output.style.language);
-  if (job) file.spare(job->logs);
-  const auto runs = take_saved_runs(logs, !options.log_only);
-  if (file.wanted()) read_reruns(reader, runs);
-  reader.tell({});
-  auto incident =
-      job ? read_job(logs, *job, reader, knowledge) : read_incident(logs, reader.matcher());
-  incident.facts.merge(tried);
-  corroborate(incident, options.target, !options.log_only && runs.empty(), knowledge.tables);
-  const auto answer = answer_for(incident, runs, knowledge);
-  for (const auto& run : runs) incident.facts.merge(run.inspected);
-  Report report{.command = "explain", .answer = &answer, .facts = &incident.facts, .logs = &logs};
-  for (const auto& run : runs) report.hosts.push_back(run.host);
-  if (job) {
-    const auto result = with_job(answer, incident.facts, *job);
-    if (file.wanted()) report = about_job(std::move(report), result);
-    report.answer = &result.answer;
-    give_answer(file, std::move(report), views_of(result, job_as_text, job_as_json), output);
-  } else {
-    give_answer(file, std::move(report), views_of(answer, answer_as_text, answer_as_json), output);
+  auto request = options.request;
+  if (request.logs.empty() && request.job.empty()) request.logs = {"-"};
+  auto file = open_report(options.report, request.logs, request.target, output);
+  request.on_log = file.listener();
+  const auto evidence = evidence_of_logs(request, output.style.language);
+  const auto answer = answer_to(evidence);
+  Report report{
+      .command = "explain", .answer = &answer, .logs = &evidence.logs, .hosts = evidence.hosts};
+  auto views = views_of(answer, answer_as_text, answer_as_json);
+  if (const auto& job = evidence.job) {
+    file.refuse_to_overwrite(job->logs);
+    if (file.wanted()) add_job(report, *job);
+    views = {[&](Style style) { return job_as_text(answer, *job, style); },
+             [&](Language language) { return job_as_json(answer, *job, language); }};
   }
+  give_answer(file, std::move(report), views, output);
   return answer.found_trouble() ? kFaultFound : kNothingWrong;
 }
 
@@ -110,15 +84,16 @@ Subcommand explain_command() {
   auto options = std::make_shared<ExplainOptions>();
   return {"explain", "Name the root cause of a failed job from its logs",
           with_target_flags(
-              options->target,
-              {{"logs", &options->paths,
-                "Files, folders, or - for standard input (the default). Several are one incident: "
+              options->request.target,
+              {{"logs", &options->request.logs,
+                "Files, folders, an error message in quotes, or - for standard input (the "
+                "default). Several files are one incident: "
                 "the ranks of a job, or attempts in order"},
-               {"--job", &options->job,
+               {"--job", &options->request.job,
                 "A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows"},
-               tried_flag(options->tried),
+               tried_flag(options->request.tried),
                report_flag(options->report),
-               {"--log-only", &options->log_only,
+               {"--log-only", &options->request.log_only,
                 "Read nothing but the logs, not the environment that the traceback names"}}),
           [options](const OutputOptions& output) { return explain(*options, output); }};
 }

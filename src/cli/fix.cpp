@@ -1,14 +1,13 @@
 
+#include "app/answer.h"
+#include "app/built_in.h"
 #include "base/error.h"
 #include "cli/reporting.h"
-#include "fix/apply/apply.h"
-#include "fix/apply/undo.h"
-#include "knowledge/built_in.h"
-#include "log/incident_reader.h"
 #include "platform/consent.h"
 #include "platform/terminal.h"
-#include "report/fix_report.h"
-#include "run/saved_runs.h"
+#include "render/fix_report.h"
+#include "trial/apply/apply.h"
+#include "trial/apply/undo.h"
 
 namespace cuwhy {
 namespace {
@@ -82,35 +81,25 @@ int undo_latest(const FixOptions& options, const OutputOptions& output) {
   return conclude(*outcome, outcome_as_json(*outcome, output.style.language), output);
 }
 
-// What the logs say, for the report.
-struct Logged {
-  std::vector<Log> logs;
-  Facts facts;
-};
-
-Proposal proposal_for(const FixOptions& options, ReportFile& file, Logged& logged,
-                      const Knowledge& knowledge) {
-  Facts tried;
-  add_tried(tried, options.tried, knowledge);
-  if (options.logs.empty()) return propose(options.request, knowledge);
-  if (!options.request.target.requirements.empty())
+Evidence evidence_to_repair(const FixOptions& options, ReportFile& file) {
+  const auto& target = options.request.target;
+  if (!options.logs.empty() && !target.requirements.empty())
     throw Error("fix takes logs or -r FILE, not both");
-  LogReader reader(knowledge);
-  file.listen_to(reader);
-  logged.logs = reader.read_all(options.logs);
-  const auto runs = take_saved_runs(logged.logs, true);
-  auto incident = informed(read_incident(logged.logs, reader.matcher()), runs, knowledge);
-  incident.facts.merge(tried);
-  logged.facts = incident.facts;
-  return propose(options.request, std::move(incident), knowledge);
+  return evidence_for({.target = target,
+                       .logs = options.logs,
+                       .tried = options.tried,
+                       .from_active_environment = true,
+                       .on_log = file.listener()});
 }
 
-void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome, Logged& logged,
-               ReportFile& file, const OutputOptions& output) {
-  Report report{.command = "fix", .answer = &proposal.answer, .facts = &logged.facts};
-  if (proposal.from_logs) report.logs = &logged.logs;
+void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome,
+               const Evidence& evidence, ReportFile& file, const OutputOptions& output) {
+  Report report{.command = "fix",
+                .answer = &proposal.answer,
+                .hosts = evidence.hosts,
+                .installed = versions_in(proposal.situation)};
+  if (proposal.from_logs) report.logs = &evidence.logs;
   if (proposal.answer.found_trouble()) report.text_title = {"Repair", "修复方案"};
-  add_versions(logged.facts, proposal.situation);
   const auto text = [&](Style style) {
     return proposal_as_text(proposal, false, style) +
            (outcome ? "\n" + outcome_as_text(*outcome, style) : "");
@@ -121,20 +110,21 @@ void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome, 
   write_report(file, std::move(report), {text, json}, output);
 }
 
-int fix(const FixOptions& options, const OutputOptions& output) {
+int fix(FixOptions options, const OutputOptions& output) {
+  find_requirements_file(options.request.target, output);
   if (options.undo && !options.report.empty()) throw Error("--report does not go with --undo");
   if (options.undo) return undo_latest(options, output);
   const auto& knowledge = built_in_knowledge();
   const auto language = output.style.language;
   auto file = open_report(options.report, options.logs, options.request.target, output);
-  Logged logged;
-  const auto proposal = proposal_for(options, file, logged, knowledge);
+  const auto evidence = evidence_to_repair(options, file);
+  const auto proposal = propose(options.request, evidence, knowledge);
   const auto text = proposal_as_text(proposal, !options.apply, output.style);
-  if (!output.json) print(text);
+  if (!output.json) print(text + reasons_for(proposal.answer, output));
   if (!options.apply || !proposal.can_be_applied()) {
     if (output.json) print(proposal_as_json(proposal, std::nullopt, language));
     if (!output.json && !file.wanted()) print(offer_of_report(proposal.answer, "", output.style));
-    report_on(proposal, std::nullopt, logged, file, output);
+    report_on(proposal, std::nullopt, evidence, file, output);
     if (!proposal.answer.found_trouble()) return kNothingWrong;
     if (options.apply) {
       tell(Text{"\ncuwhy cannot carry out a repair of this; nothing was changed\n",
@@ -148,7 +138,7 @@ int fix(const FixOptions& options, const OutputOptions& output) {
   if (!outcome) outcome = ask(options, language);
   if (!outcome) outcome = apply(proposal, knowledge);
   const int status = conclude(*outcome, proposal_as_json(proposal, outcome, language), output);
-  report_on(proposal, outcome, logged, file, output);
+  report_on(proposal, outcome, evidence, file, output);
   return status;
 }
 

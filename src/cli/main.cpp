@@ -39,6 +39,8 @@ int run(int argc, char** argv) {
   std::string language;
   const std::vector<Flag> output_flags{
       {"--json", &output.json, "Print the answer as JSON"},
+      {"--why", &output.style.in_full,
+       "Also show the causes' ids, the facts that were found, and why each other cause lost"},
       {"--lang", &language, "The language (default: the locale's)", {"en", "zh"}}};
   for (const auto& flag : output_flags) declare(app, flag);
   const auto commands = subcommands();

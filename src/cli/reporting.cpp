@@ -1,9 +1,10 @@
 #include "cli/reporting.h"
 
+#include "app/built_in.h"
 #include "base/error.h"
-#include "knowledge/built_in.h"
-#include "run/command_secrets.h"
-#include "run/record.h"
+#include "evidence/record.h"
+#include "render/reasons_report.h"
+#include "trial/run/command_secrets.h"
 
 namespace cuwhy {
 
@@ -20,7 +21,7 @@ ReportFile open_report(const std::string& path, Strings inputs, const Target& ta
   }
   ReportFile file(path, {"cuwhy " CUWHY_VERSION, output.style.language, &built_in_knowledge()});
   inputs.insert(inputs.end(), {target.snapshot, target.requirements});
-  file.spare(inputs);
+  file.refuse_to_overwrite(inputs);
   return file;
 }
 
@@ -41,22 +42,30 @@ Detail command_row(const Strings& command) {
   return {{"command", "命令"}, verbatim(join(words, " "))};
 }
 
-void add_versions(Facts& facts, const Situation& found) {
+Facts versions_in(const Situation& found) {
+  Facts facts;
   if (found.torch) facts.add("torch.version", {found.torch->str()});
   if (found.cuda && found.cuda_certain) facts.add("torch.cuda", {found.cuda->str()});
   if (found.python) facts.add("python.version", {found.python->str()});
+  return facts;
 }
 
 void write_report(ReportFile& file, Report report, const Views& views,
                   const OutputOptions& output) {
   if (!file.wanted()) return;
-  report.text = views.text({output.style.language, false});
+  report.text = views.text({.language = output.style.language, .in_full = true});
   report.json = views.json(output.style.language);
   file.write(report);
 }
 
+std::string reasons_for(const Answer& answer, const OutputOptions& output) {
+  if (!output.style.in_full) return "";
+  return "\n" + reasons_as_text(answer, built_in_knowledge(), output.style);
+}
+
 void give_answer(ReportFile& file, Report report, const Views& views, const OutputOptions& output) {
-  print(output.json ? views.json(output.style.language) : views.text(output.style));
+  print(output.json ? views.json(output.style.language)
+                    : views.text(output.style) + reasons_for(*report.answer, output));
   if (!output.json && !file.wanted()) print(offer_of_report(*report.answer, "", output.style));
   write_report(file, std::move(report), views, output);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "fix/situation.h"
-#include "report/files/report_file.h"
+#include "cli/report_file.h"
+#include "plan/situation.h"
 
 // How the commands give their answer: on the terminal, and in the file of --report.
 namespace cuwhy {
@@ -17,7 +17,7 @@ Strings files_named_by(const Strings& command);
 Detail command_row(const Strings& command);
 
 // Those of an inspected environment, where the log gave none.
-void add_versions(Facts& facts, const Situation& found);
+Facts versions_in(const Situation& found);
 
 struct Views {
   std::function<std::string(Style)> text;
@@ -32,6 +32,8 @@ Views views_of(const Result& result, std::string (*text)(const Result&, Style),
 
 // Writes the file, if one is wanted.
 void write_report(ReportFile& file, Report report, const Views& views, const OutputOptions& output);
+// What --why adds after the answer; empty without it.
+std::string reasons_for(const Answer& answer, const OutputOptions& output);
 // Prints the answer, and then writes the file.
 void give_answer(ReportFile& file, Report report, const Views& views, const OutputOptions& output);
 

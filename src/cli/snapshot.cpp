@@ -1,10 +1,10 @@
 #include <memory>
 
+#include "app/built_in.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "inspect/environment/environment.h"
-#include "inspect/machine/environment_summary.h"
-#include "knowledge/built_in.h"
+#include "inspect/environment_summary.h"
 
 namespace cuwhy {
 namespace {

@@ -4,8 +4,6 @@
 #include "cluster/log_hosts.h"
 #include "cluster/node_list.h"
 #include "cluster/slurm.h"
-#include "diagnose/named_facts.h"
-#include "diagnose/ranking.h"
 #include "log/incident_reader.h"
 #include "log/ranks.h"
 
@@ -29,18 +27,6 @@ std::string state_line(const Job& job) {
          " RunTime=" + job.elapsed + " TimeLimit=" + job.time_limit + death_of(job);
 }
 
-// A job whose rank has crashed can hang until its time is up, or until it is cancelled.
-bool state_says_more(const Incident& incident, const Job& job, const Knowledge& knowledge) {
-  if (!incident.failure) return true;
-  if (incident.facts.known("failure.unrecognised")) return false;
-  auto facts = incident.facts;
-  add_named_facts(facts, knowledge.tables);
-  const auto causes = rank_causes(facts, knowledge).candidates;
-  if (causes.empty()) return true;
-  return has(Strings{"OUT_OF_MEMORY", "NODE_FAIL", "BOOT_FAIL", "PREEMPTED"}, job.state) &&
-         causes.front().confidence != Confidence::Proven;
-}
-
 Strings nodes_of(const Job& job) { return job.nodes.empty() ? Strings{} : expand_nodes(job.nodes); }
 
 Strings failed_nodes(const Job& job) {
@@ -56,21 +42,20 @@ Strings failed_nodes(const Job& job) {
 
 std::string short_name(const std::string& host) { return host.substr(0, host.find('.')); }
 
-void add_job_facts(Incident& incident, const Job& job, LogReader& reader,
-                   const Knowledge& knowledge) {
-  auto& facts = incident.facts;
-  const Origin origin{"Slurm", 0, state_line(job)};
-  if (job.ended_badly() && state_says_more(incident, job, knowledge)) {
-    const auto told =
-        read_incident({reader.read_text(origin.source, origin.text)}, reader.matcher());
-    for (const auto& [name, values] : told.facts.by_name()) {
-      for (auto fact : values) {
-        fact.origin.line = 0;
-        facts.add(name, fact);
-      }
+Facts facts_of_state(const Origin& origin, LogReader& reader) {
+  const auto told = read_incident({reader.read_text(origin.source, origin.text)}, reader.matcher());
+  Facts facts;
+  for (const auto& [name, values] : told.facts.by_name()) {
+    for (auto fact : values) {
+      fact.origin.line = 0;
+      facts.add(name, fact);
     }
-    if (!incident.failure) incident.failure = Failure{origin};
   }
+  return facts;
+}
+
+void add_job_facts(Incident& incident, const Job& job, const Origin& origin) {
+  auto& facts = incident.facts;
   if (job.finished()) facts.add("job.finished", {"true", origin});
   facts.add("slurm", {"true", origin});
   for (const auto& [name, value] : {std::pair{"slurm.job", job.id},
@@ -94,13 +79,18 @@ void add_job_facts(Incident& incident, const Job& job, LogReader& reader,
 
 }  // namespace
 
-Incident read_job(std::vector<Log>& logs, const Job& job, LogReader& reader,
-                  const Knowledge& knowledge) {
+std::pair<Incident, Facts> read_job(std::vector<Log>& logs, const Job& job, LogReader& reader) {
   name_hosts(logs, nodes_of(job));
   // A job that came through may have failed once and tried again.
   auto incident = read_incident(logs, reader.matcher(), job.ended_badly() || are_one_job(logs));
-  add_job_facts(incident, job, reader, knowledge);
-  return incident;
+  const Origin origin{"Slurm", 0, state_line(job)};
+  auto state = job.ended_badly() ? facts_of_state(origin, reader) : Facts{};
+  if (job.ended_badly() && !incident.failure) {
+    incident.failure = Failure{origin};
+    incident.facts.merge(std::exchange(state, {}));
+  }
+  add_job_facts(incident, job, origin);
+  return {std::move(incident), std::move(state)};
 }
 
 Strings nodes_at_fault(const Facts& facts, const Job& job) {

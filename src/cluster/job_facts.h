@@ -7,9 +7,8 @@
 namespace cuwhy {
 
 // What the logs and Slurm say together. Slurm's state becomes the failure where the logs tell of
-// none, or only of what follows when a node or a process is taken away.
-Incident read_job(std::vector<Log>& logs, const Job& job, LogReader& reader,
-                  const Knowledge& knowledge);
+// none. Where they do, the facts of that state are given apart, for the diagnosis to weigh.
+std::pair<Incident, Facts> read_job(std::vector<Log>& logs, const Job& job, LogReader& reader);
 
 // For a failure that is a node's fault: which. None if neither the log nor Slurm tells.
 Strings nodes_at_fault(const Facts& facts, const Job& job);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/regex.h"
 #include "cluster/output_patterns.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -1,7 +1,7 @@
 #include "cluster/output_patterns.h"
 
 #include "base/regex.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

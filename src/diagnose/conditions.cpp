@@ -67,7 +67,7 @@ std::optional<Support> satisfy(const Conditions& conditions, const Facts& facts)
       (!any.empty() && std::none_of(any.begin(), any.end(), holds))) {
     return std::nullopt;
   }
-  Support support{{}, all.size() + (any.empty() ? 0 : 1)};
+  Support support;
   for (const auto* list : {&all, &any}) {
     for (const auto& condition : *list) {
       if (!holds(condition)) continue;

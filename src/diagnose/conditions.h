@@ -14,7 +14,6 @@ Truth evaluate(const Condition& condition, const Facts& facts);
 // The facts that made a set of conditions hold.
 struct Support {
   std::vector<const Fact*> facts;
-  std::size_t conditions = 0;
 
   // The fact closest to the failure; null if all are mere context.
   [[nodiscard]] const Fact* anchor() const;

@@ -10,14 +10,14 @@ std::vector<Candidate> find_faults(const Facts& facts, const Knowledge& knowledg
   std::set<std::string> outranked;
   for (const auto& fault : knowledge.faults) {
     const Cause* cause = find_by_id(knowledge.causes, fault.cause);
-    auto support = satisfy(fault.rule.when, facts);
+    auto support = satisfy(fault.when, facts);
     if (cause == nullptr || !support) continue;
-    found.push_back({cause, fault.rule.confidence, std::move(*support), &fault.rule, &fault});
+    found.push_back({cause, fault.confidence, std::move(*support), &fault});
     if (found.back().firm()) outranked.insert(cause->outranks.begin(), cause->outranks.end());
   }
   const auto key = [&](const Candidate& c) {
-    return std::tuple(c.confidence, outranked.contains(c.cause->id), c.cause->id,
-                      -static_cast<long>(c.support.conditions), c.rule->summary.en);
+    return std::tuple(c.confidence, outranked.contains(c.cause->id), c.cause->id, -c.priority(),
+                      c.rule->when);
   };
   std::sort(found.begin(), found.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
   std::set<const Cause*> seen;
@@ -27,9 +27,9 @@ std::vector<Candidate> find_faults(const Facts& facts, const Knowledge& knowledg
 
 std::optional<Candidate> as_explanation(const Candidate& fault, const Candidate* suspected,
                                         const Facts& facts) {
-  if (!satisfy({fault.fault->only_if, {}, {}}, facts)) return std::nullopt;
+  if (!satisfy({fault.rule->only_if, {}, {}}, facts)) return std::nullopt;
   Candidate result = fault;
-  const auto symptom = satisfy({{}, fault.fault->explains, {}}, facts);
+  const auto symptom = satisfy({{}, fault.rule->explains, {}}, facts);
   const Fact* anchor = symptom ? symptom->anchor() : nullptr;
   if (anchor != nullptr) {
     // A mere risk that has come true is no longer a mere risk.
@@ -45,7 +45,6 @@ std::optional<Candidate> as_explanation(const Candidate& fault, const Candidate*
   if (suspected != nullptr && suspected->confidence < result.confidence) return *suspected;
   if (facts.known("failure.unrecognised")) result.confidence = Confidence::Possible;
   result.support.facts.push_back(anchor);
-  ++result.support.conditions;
   return result;
 }
 

@@ -9,10 +9,10 @@
 namespace cuwhy {
 namespace {
 
-// Smaller is better: nearer the failure, then earlier in it, then resting on more conditions.
+// Smaller is better: nearer the failure, then earlier in it.
 auto closeness(const Support& support) {
   const Fact* anchor = support.anchor();
-  return std::tuple(anchor->standing, anchor->order, -static_cast<long>(support.conditions));
+  return std::tuple(anchor->standing, anchor->order);
 }
 
 bool rests_on_warning(const Support& support) {
@@ -23,8 +23,8 @@ std::optional<Candidate> best_rule(const Cause& cause, const Facts& facts) {
   std::optional<Candidate> best;
   const auto key = [&](const Candidate& c) {
     const bool lacks_words = c.rule->summary.empty() || !fill(c.rule->summary, facts);
-    return std::tuple(c.confidence, std::get<0>(closeness(c.support)), lacks_words,
-                      std::get<2>(closeness(c.support)), c.rule->summary.en);
+    return std::tuple(c.confidence, std::get<0>(closeness(c.support)), lacks_words, -c.priority(),
+                      c.rule->when);
   };
   for (const auto& rule : cause.rules) {
     auto support = satisfy(rule.when, facts);
@@ -59,7 +59,7 @@ class Ranker {
                  [&](const Candidate& fault) {
                    if (candidates().empty()) return true;
                    const auto& first = candidates().front();
-                   return first.fault != fault.fault && (first.cause != fault.cause || !concluded_);
+                   return first.rule != fault.rule && (first.cause != fault.cause || !concluded_);
                  });
     std::sort(ranking_.ruled_out.begin(), ranking_.ruled_out.end(),
               [](const auto& a, const auto& b) { return a.id < b.id; });
@@ -93,7 +93,7 @@ class Ranker {
     }
     const auto key = [](const auto& entry) {
       return std::tuple(entry.first->suspects.empty(), closeness(entry.second),
-                        entry.first->suspects);
+                        -entry.first->priority, entry.first->suspects);
     };
     std::sort(seen.begin(), seen.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
     for (const auto& [symptom, support] : seen) {
@@ -165,25 +165,23 @@ class Ranker {
   // What was watched or tried is the better evidence, and yields only to a log that is surer.
   void weigh_conclusions() {
     std::vector<Candidate> found;
-    std::map<std::string, Text> excluded;
-    for (const auto& conclusion : knowledge_->conclusions) {
-      const auto& finding = conclusion.finding;
-      auto support = satisfy(finding.rule.when, *facts_);
+    std::map<std::string, const Rule*> excluded;
+    const auto precedence = [](const Rule* rule) {
+      return std::tuple(-rule->priority, rule->when);
+    };
+    for (const auto& rule : knowledge_->conclusions) {
+      auto support = satisfy(rule.when, *facts_);
       if (!support) continue;
-      if (const auto because = fill(conclusion.because, *facts_)) {
-        for (const auto& id : conclusion.rules_out) {
-          auto& words = excluded[id];
-          if (words.empty() || because->en < words.en) words = *because;
-        }
+      for (const auto& id : fill(rule.because, *facts_) ? rule.rules_out : Strings{}) {
+        auto& by = excluded.emplace(id, &rule).first->second;
+        if (precedence(&rule) < precedence(by)) by = &rule;
       }
-      const Cause* cause = find_by_id(knowledge_->causes, finding.cause);
-      if (cause == nullptr || support->anchor() == nullptr || !fill(finding.rule.summary, *facts_))
-        continue;
-      found.push_back(
-          {cause, finding.rule.confidence, std::move(*support), &finding.rule, &finding});
+      const Cause* cause = find_by_id(knowledge_->causes, rule.cause);
+      if (cause != nullptr && support->anchor() != nullptr && fill(rule.summary, *facts_))
+        found.push_back({cause, rule.confidence, std::move(*support), &rule});
     }
-    const auto key = [](const Candidate& c) {
-      return std::tuple(c.confidence, -static_cast<long>(c.support.conditions), c.rule->summary.en);
+    const auto key = [&](const Candidate& c) {
+      return std::tuple(c.confidence, precedence(c.rule));
     };
     const auto best = std::min_element(found.begin(), found.end(),
                                        [&](auto& a, auto& b) { return key(a) < key(b); });
@@ -191,7 +189,7 @@ class Ranker {
     rule_out([&](const Candidate& c) -> std::optional<Text> {
       const auto reason = excluded.find(c.cause->id);
       if (reason == excluded.end() || c.confidence == Confidence::Proven) return std::nullopt;
-      return reason->second;
+      return fill(reason->second->because, *facts_);
     });
   }
 
@@ -227,17 +225,17 @@ class Ranker {
 
   void put_in_order() {
     const auto strength = [](const Candidate& c) {
-      const auto [standing, order, conditions] = closeness(c.support);
-      return std::tuple(!c.firm(), standing, c.confidence, order, conditions);
+      const auto [standing, order] = closeness(c.support);
+      return std::tuple(!c.firm(), standing, c.confidence, order, -c.priority());
     };
     const auto key = [&](const Candidate& c) {
       const auto place =
           std::find(suspects_.begin(), suspects_.end(), c.cause->id) - suspects_.begin();
-      const auto [weak, standing, confidence, order, conditions] = strength(c);
+      const auto [weak, standing, confidence, order, priority] = strength(c);
       const bool bare = c.rule == nullptr;
       // Among causes that are only possible, what tells is a rule of their own, then the symptom.
-      return std::tuple(weak, bare, standing, confidence, weak ? 0 : order, bare ? 0 : conditions,
-                        place, c.cause->id);
+      return std::tuple(weak, bare, standing, confidence, weak ? 0 : order, priority, place,
+                        c.cause->id);
     };
     auto& list = candidates();
     std::sort(list.begin(), list.end(), [&](auto& a, auto& b) { return key(a) < key(b); });

@@ -14,9 +14,11 @@ struct Ranking {
   std::vector<Candidate> other_faults;  // found by inspection, and not the failure's cause
   std::vector<Exclusion> ruled_out;
   std::vector<const Symptom*> symptoms;  // the most telling first
+
+  [[nodiscard]] bool is_firm() const { return !candidates.empty() && candidates.front().firm(); }
 };
 
-// A pure function: neither the order of the rules nor any weight plays a part.
+// A pure function. The order of the rules, their wording and their length play no part.
 Ranking rank_causes(const Facts& facts, const Knowledge& knowledge);
 
 }  // namespace cuwhy

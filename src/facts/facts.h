@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "knowledge/declared_names.h"
 
 namespace cuwhy {
 

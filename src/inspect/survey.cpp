@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/regex.h"
-#include "diagnose/compatibility.h"
 #include "inspect/binary/kernel_facts.h"
 #include "inspect/environment/package_facts.h"
 #include "inspect/loader/library_facts.h"
 #include "inspect/machine/machine.h"
-#include "inspect/requirements/requirement_facts.h"
+#include "inspect/prediction/requirement_facts.h"
+#include "knowledge/compatibility.h"
 
 namespace cuwhy {
 namespace {

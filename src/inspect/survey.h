@@ -1,7 +1,6 @@
 #pragma once
 
-#include "facts/incident.h"
-#include "inspect/inspection.h"
+#include "facts/inspection.h"
 #include "knowledge/tables.h"
 
 // Runs the readers of this folder in order. One that fails costs no other.
@@ -31,9 +30,5 @@ void add_environment_facts(Inspection& inspection, const Environment& environmen
 
 // The environment, or the requirements file, on the target machine.
 Inspection survey(const Target& target, const Tables& tables);
-
-// Adds what the target says, and if `may_read`, the environment that the traceback names, where
-// that exists here. What the log itself says comes first: the job may have run elsewhere.
-void corroborate(Incident& incident, const Target& target, bool may_read, const Tables& tables);
 
 }  // namespace cuwhy

@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "base/text.h"
+#include "knowledge/declared_names.h"
 #include "knowledge/tables.h"
 
 // The files under knowledge/, as values. docs/knowledge.md explains each field.
@@ -42,6 +43,7 @@ struct Condition {
   std::string operand;
   bool operand_is_fact = false;
   void serialize(auto& archive) { archive(fact, op, operand, operand_is_fact); }
+  auto operator<=>(const Condition&) const = default;
 };
 
 struct Conditions {
@@ -49,6 +51,7 @@ struct Conditions {
   std::vector<Condition> any;
   std::vector<Condition> none;
   void serialize(auto& archive) { archive(all, any, none); }
+  auto operator<=>(const Conditions&) const = default;
 };
 
 struct Signature {
@@ -74,14 +77,6 @@ struct Pattern {
   void serialize(auto& archive) { archive(signature, regex, needs_utf8, literals); }
 };
 
-struct Rule {
-  Conditions when;
-  Confidence confidence = Confidence::Possible;
-  Text summary;
-  std::optional<Retry> retry;
-  void serialize(auto& archive) { archive(when, confidence, summary, retry); }
-};
-
 // Words that are said when their conditions hold.
 struct Remark {
   Conditions when;
@@ -98,6 +93,35 @@ struct FixTemplate {
   std::optional<InstallGoal> install;
   bool sure = false;  // it works whenever the cause is right
   void serialize(auto& archive) { archive(when, summary, commands, remedy, install, sure); }
+};
+
+// What a rule's facts come from.
+enum class Basis {
+  Log,
+  Inspection,  // a fault, which needs no failure to fire
+  Trial,       // watching or rerunning the job, which overrules what the log alone suggests
+};
+
+// When its conditions hold, it raises a cause, rules others out, or both.
+struct Rule {
+  Basis basis = Basis::Log;
+  std::string cause;
+  Conditions when;
+  Confidence confidence = Confidence::Possible;
+  int priority = 0;  // of two that are equally sure, the higher wins
+  Text summary;
+  std::optional<Retry> retry;
+  std::vector<Remark> details;  // in place of the cause's
+  std::vector<FixTemplate> fixes;
+  std::vector<Condition> explains;  // the failures that a fault accounts for
+  std::vector<Condition> only_if;
+  Strings rules_out;
+  Text because;
+  std::string experiment;  // if it is an outcome of one
+  void serialize(auto& archive) {
+    archive(basis, cause, when, confidence, priority, summary, retry, details, fixes, explains,
+            only_if, rules_out, because, experiment);
+  }
 };
 
 struct Cause {
@@ -119,26 +143,6 @@ struct Cause {
     archive(id, family, title, explanation, retry, outranks, cured_by, wont_help, sources, rules,
             exclusions, details, fixes, sequels);
   }
-};
-
-// A rule over inspected facts. It needs no failure to fire.
-struct Fault {
-  std::string cause;
-  Rule rule;
-  std::vector<Condition> explains;
-  std::vector<Condition> only_if;
-  std::vector<Remark> details;
-  std::vector<FixTemplate> fixes;
-  void serialize(auto& archive) { archive(cause, rule, explains, only_if, details, fixes); }
-};
-
-// What follows from watching a job, or from a rerun. It overrules what the log alone suggests.
-struct Conclusion {
-  Fault finding;  // its cause is empty if it only rules others out
-  Strings rules_out;
-  Text because;
-  std::string experiment;  // empty unless it is an outcome of one
-  void serialize(auto& archive) { archive(finding, rules_out, because, experiment); }
 };
 
 // A rerun with one thing changed.
@@ -166,7 +170,8 @@ struct Symptom {
   Strings suspects;
   Strings steps;
   Text note;
-  void serialize(auto& archive) { archive(when, suspects, steps, note); }
+  int priority = 0;
+  void serialize(auto& archive) { archive(when, suspects, steps, note, priority); }
 };
 
 struct Step {
@@ -196,14 +201,14 @@ struct LiteralIndex {
 
 struct Knowledge {
   std::vector<Cause> causes;
-  std::vector<Fault> faults;
+  std::vector<Rule> faults;
   std::vector<Signature> signatures;
   std::vector<Pattern> patterns;
   std::vector<Symptom> symptoms;
   std::vector<Step> steps;
   std::vector<Remedy> remedies;
   std::vector<Experiment> experiments;
-  std::vector<Conclusion> conclusions;
+  std::vector<Rule> conclusions;
   Tables tables;
   LiteralIndex index;
   // Most of the bytes, and few are needed in any one run, so they are read where they lie.

@@ -107,7 +107,7 @@ Work work_of(Statements statements, bool crashed) {
       if (starts_job(statement.subject)) work.commands.push_back(&statement);
     } else if (statement.role == Role::Exception) {
       if (auto script = script_of(statement); !script.empty()) work.script = std::move(script);
-    } else if (gives(statement, "finish.work")) {
+    } else if (gives(statement, "finish.work"_fact)) {
       work.trains = work.trains || contains(lower(statement.text), "train");
     } else if (statement.role == Role::Progress) {
       note_progress(work, statement);
@@ -159,7 +159,7 @@ bool is_same_work(const Work& crashed, const Work& later) {
 }  // namespace
 
 bool is_crash(const Statement& statement) {
-  if (statement.in_cleanup || gives(statement, "exit.sigint")) return false;
+  if (statement.in_cleanup || gives(statement, "exit.sigint"_fact)) return false;
   // A notebook outlives its cells, and a package's build is not the job.
   if (is_uncaught(statement) && statement.frames.front().style != Frame::Style::IPython) {
     const auto script = script_of(statement);
@@ -168,7 +168,8 @@ bool is_crash(const Statement& statement) {
   return std::ranges::any_of(statement.matches, [](const Match& match) {
     const auto& fact = match.signature->fact;
     return match.signature->kind != SignatureKind::Clue &&
-           (fact.starts_with("exit.") || fact.starts_with("killed.") || fact == "launcher.failed");
+           (fact.starts_with("exit.") || fact.starts_with("killed.") ||
+            fact == "launcher.failed"_fact);
   });
 }
 

@@ -15,10 +15,10 @@ constexpr std::size_t kStepsOfNewWork = 4;
 
 // A script prints a bare "done" or its end time whatever became of its commands.
 bool shows_more_work(const Statement& statement) {
-  if (gives(statement, "finish.work") || announces_recovery(statement.text)) return true;
+  if (gives(statement, "finish.work"_fact) || announces_recovery(statement.text)) return true;
   if (statement.role == Role::Command) return false;
   const auto text = lower(statement.text);
-  return announces_success(text) && !gives(statement, "finish.exit") &&
+  return announces_success(text) && !gives(statement, "finish.exit"_fact) &&
          (contains(text, "successfully") || contains(text, "saved") ||
           contains(text, "running on"));
 }
@@ -29,12 +29,13 @@ std::optional<Said> standing_complaint(const Sayings& run, Sayings& outlived) {
   std::set<std::string> counters;
   std::size_t excused_line = 0;
   for (const Said said : run) {
-    if (gives(*said.statement, "caught.next") || has_kind(*said.statement, SignatureKind::Noise)) {
+    if (gives(*said.statement, "caught.next"_fact) ||
+        has_kind(*said.statement, SignatureKind::Noise)) {
       excused_line = said->lines.back() + 1;
     }
     if (said->complains) {
       // A harmless message's second line is harmless too, unless it stands by itself.
-      if (said->lines[0] != excused_line || !gives(*said.statement, "complaint.sequel")) {
+      if (said->lines[0] != excused_line || !gives(*said.statement, "complaint.sequel"_fact)) {
         standing.push_back(said);
       }
     } else if (said->role == Role::Progress ? counters.insert(said->subject).second
@@ -56,15 +57,15 @@ bool is_farewell(Said said) {
   return is_knock_on(*said.statement) &&
          std::all_of(said->matches.begin(), said->matches.end(), [](const Match& match) {
            return match.signature->kind != SignatureKind::KnockOn ||
-                  match.signature->fact == "launcher.failed" ||
-                  match.signature->fact == "exit.failed";
+                  match.signature->fact == "launcher.failed"_fact ||
+                  match.signature->fact == "exit.failed"_fact;
          });
 }
 
 bool speaks_for_itself(Said said) {
   const auto& statement = *said.statement;
-  return (statement.complains || gives(statement, "generic.failure") ||
-          gives(statement, "exit.unstarted") || gives(statement, "exit.killed")) &&
+  return (statement.complains || gives(statement, "generic.failure"_fact) ||
+          gives(statement, "exit.unstarted"_fact) || gives(statement, "exit.killed"_fact)) &&
          !may_come_of_a_warning(statement);
 }
 
@@ -108,7 +109,7 @@ std::optional<Said> find_finish(const Log& log) {
   for (const auto& statement : log.statements) {
     if (statement.role == Role::Command) {
       if (starts_job(statement.subject)) finish.reset();
-    } else if (gives(statement, "finish.work") || gives(statement, "finish.exit")) {
+    } else if (gives(statement, "finish.work"_fact) || gives(statement, "finish.exit"_fact)) {
       finish = Said{&log, &statement};
       steps_since = 0;
       bar_at_finish = bar;

@@ -32,12 +32,12 @@ bool is_in_thread(const Statement& statement) {
 // After a NaN, only a loss that is a number again shows recovery. Bars and counters run on anyway.
 bool shows_finite_loss(const Statement& progress) {
   static const Regex form(R"((?i)loss['"]?[ :=]+-?\d*\.\d*[1-9])");
-  return form.found_in(progress.text) && !gives(progress, "finish.work");
+  return form.found_in(progress.text) && !gives(progress, "finish.work"_fact);
 }
 
 // DeepSpeed's half-made optimizer is often all that a paste shows of a failed build.
 bool is_ignored(Said said) {
-  return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam");
+  return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam"_fact);
 }
 
 // Errors that a library prints after it has caught them. Clues named `caught.*` announce them.
@@ -47,7 +47,7 @@ class Catches {
     constexpr std::string_view kPrefix = "caught.";
     for (const auto& match : statement.matches) {
       const auto& fact = match.signature->fact;
-      if (fact == "caught.next") {
+      if (fact == "caught.next"_fact) {
         announcement_ = &statement;
       } else if (fact.starts_with(kPrefix)) {
         facts_.insert(fact.substr(kPrefix.size()));
@@ -97,7 +97,7 @@ struct Episode {
     recovery =
         announces_recovery(said->text) || (is_in_thread(*said.statement) && troubles.size() == 1);
     knock_on = knock_on || (is_knock_on(*said.statement) && !is_ignored(said));
-    diverged = gives(*said.statement, "nan.logged") || (diverged && is_ignored(said));
+    diverged = gives(*said.statement, "nan.logged"_fact) || (diverged && is_ignored(said));
     if (is_uncaught(*said.statement) && !is_knock_on(*said.statement)) {
       uncaught = true;
       dead_speakers.insert(said->speaker.label);
@@ -148,6 +148,16 @@ bool is_new_step(const Statement& progress, std::map<std::string, std::string>& 
   return std::exchange(counter, subject) != subject || !contains(subject, "|");
 }
 
+void add_past_episodes(Ending& ending, const std::vector<Episode>& episodes) {
+  for (const auto& episode : episodes) {
+    if (episode.uncaught || episode.knock_on) {
+      ending.earlier = episode.troubles;
+    } else {
+      append(ending.passed_over, episode.troubles);
+    }
+  }
+}
+
 Ending end_of_run(const Log& log, std::span<const Statement> statements) {
   Ending ending;
   std::vector<Episode> episodes(1);
@@ -186,13 +196,7 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
                            episodes.back().troubles.end());
     episodes.pop_back();
   }
-  for (const auto& episode : episodes) {
-    if (episode.uncaught || episode.knock_on) {
-      ending.earlier = episode.troubles;
-    } else {
-      append(ending.passed_over, episode.troubles);
-    }
-  }
+  add_past_episodes(ending, episodes);
   ending.finished = ending.finished && ending.troubles.empty();
   return ending;
 }

@@ -16,7 +16,8 @@ bool is_users_own(const Frame& frame) {
   static const Regex library(
       R"((?i)-packages/|/lib(?:64)?/python[\d.]*/|/lib/(?:multiprocessing|importlib|concurrent|)"
       R"(asyncio)/|/lib/(?:runpy|threading|subprocess|pickle|queue)\.py|/bin/[\w-]+$|\.exe/|)"
-      R"((?:^|/)torch/|^<frozen|^<string>|^<eval_with|\.pyx$|torchinductor_)");
+      R"((?:^|/)torch/|^<frozen|^<string>|^<eval_with|\.pyx$|torchinductor_|)"
+      R"(\.egg/|/huggingface/modules/|^\.\.\./)");
   return !library.found_in(frame.path);
 }
 
@@ -35,16 +36,16 @@ void add_frame_facts(Facts& facts, const std::string& source, std::vector<Frame>
       if (!value.empty()) facts.add(name, {value, origin_of(source, frame)});
     };
     if (&frame == &frames.front()) {
-      add("failure.innermost", frame.path + " in " + frame.function + ": " + frame.code);
+      add("failure.innermost"_fact, frame.path + " in " + frame.function + ": " + frame.code);
     }
     if (!facts.known("failure.file") && is_users_own(frame)) {
-      add("failure.file", frame.path);
-      add("failure.line", frame.line);
-      add("failure.function", frame.function);
-      add("failure.code", frame.code);
+      add("failure.file"_fact, frame.path);
+      add("failure.line"_fact, frame.line);
+      add("failure.function"_fact, frame.function);
+      add("failure.code"_fact, frame.code);
     }
     if (const auto package = package_of(frame.path); package != "torch") {
-      add("failure.package", package);
+      add("failure.package"_fact, package);
     }
     if (!package_of(frame.path).empty()) add("failure.installed_file", frame.path);
     for (const auto& match : matcher.match(frame)) {

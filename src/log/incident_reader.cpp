@@ -159,20 +159,20 @@ void add_failure(Incident& incident, FactWriter& writer, const Ending& ending,
   };
   // The process that reports a lost peer is not the one that failed.
   if (!is_knock_on(*head.statement)) {
-    add("failure.rank", rank_of(failure));
-    add("failure.host", head->speaker.host);
+    add("failure.rank"_fact, rank_of(failure));
+    add("failure.host"_fact, head->speaker.host);
   }
-  if (head->role == Statement::Role::Exception) add("failure.type", head->subject);
+  if (head->role == Statement::Role::Exception) add("failure.type"_fact, head->subject);
 
   const bool cut_off = head->role == Statement::Role::Exception && head->subject.empty();
   const bool nothing_else = cut_off || is_knock_on(*head.statement);
   const bool foreign = !nothing_else && !is_recognised(*head.statement);
-  if (foreign) add("failure.unrecognised", "true");
+  if (foreign) add("failure.unrecognised"_fact, "true");
   // A message that no signature knows may still be suggestive, given where it was raised.
   if (foreign && head->role == Statement::Role::Exception) {
     incident.facts.add("failure.other", {head->subject, origin_of(head), Standing::Failure});
   }
-  add("failure.message", clip(first_line(head->text), kLongestQuote));
+  add("failure.message"_fact, clip(first_line(head->text), kLongestQuote));
 
   for (const Said said : failure) writer.add(said, {Error, Warning}, Standing::Failure);
   incident.failure = Failure{origin_of(head), head.log->alike.size()};

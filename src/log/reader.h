@@ -26,7 +26,7 @@ class LogReader {
 
   // Is given each log, an empty one too, with the lines that were read of it.
   using Listener = std::function<void(const Log&, Lines)>;
-  void tell(Listener listener) { listener_ = std::move(listener); }
+  void set_listener(Listener listener) { listener_ = std::move(listener); }
 
   Matcher& matcher() { return matcher_; }
 

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 #include "source/uses.h"
 
 namespace cuwhy {

@@ -198,8 +198,9 @@ SourceScan scan_project(const fs::path& python, const fs::path& folder, const Ve
 
 SourceScan repair_failure(const fs::path& python, const fs::path& folder, const Facts& facts,
                           const std::string& cause, const Tables& tables) {
-  if (cause == "dtype-mismatch") return repair_byte_input(python, folder, facts);
-  if (cause == "rendezvous-misconfigured" && !facts.known("rendezvous.rank_argument")) return {};
+  if (cause == "dtype-mismatch"_cause) return repair_byte_input(python, folder, facts);
+  if (cause == "rendezvous-misconfigured"_cause && !facts.known("rendezvous.rank_argument"))
+    return {};
   const auto newest = version(1000, 0);
   const VersionJump jump{.torch_to = facts.version("torch.version").value_or(newest),
                          .numpy_to = facts.version("numpy.version")};
@@ -215,7 +216,7 @@ SourceScan repair_failure(const fs::path& python, const fs::path& folder, const 
   }
   auto project = read_project(folder);
   // The launcher, and not the project, is what fails on an argument; a compiler has no traceback.
-  if (cause != "rendezvous-misconfigured" && !facts.known("api.cxx") &&
+  if (cause != "rendezvous-misconfigured"_cause && !facts.known("api.cxx") &&
       facts.known("failure.file") && failing_file(project, facts) == nullptr) {
     return elsewhere(facts);
   }
@@ -223,7 +224,7 @@ SourceScan repair_failure(const fs::path& python, const fs::path& folder, const 
     find_cxx_uses(project, changes);
   } else {
     find_python_uses(project, changes, python);
-    if (cause == "removed-api" || changes.front()->only_where_failed)
+    if (cause == "removed-api"_cause || changes.front()->only_where_failed)
       keep_failed_change(project, facts);
   }
   return result_of(project);

@@ -204,7 +204,7 @@ def test_ctrl_c_abandons_a_paste(cuwhy):
 def test_control_codes_never_reach_the_terminal(cuwhy, tmp_path, code):
     log = tmp_path / f"job{code}.log"
     log.write_text(LOG.replace("bounds.", f"bounds. {code}").replace("labels", f"labels{code}"))
-    answered = cuwhy("explain", log)
+    answered = cuwhy("explain", "--why", log)
     refused = cuwhy("explain", f"gone{code}.log")
     assert CAUSE in answered.stdout
     assert (answered.stdout + refused.stderr).replace("\n", "").isprintable()
@@ -213,7 +213,7 @@ def test_control_codes_never_reach_the_terminal(cuwhy, tmp_path, code):
 def test_invalid_bytes_give_valid_output(cuwhy):
     log = LOG.encode().replace(b"bounds.", b"bounds. \xff\xc0\xe4\xb8")
     assert cuwhy.explain(log).ids[0] == CAUSE
-    assert CAUSE in cuwhy("explain", stdin=log).stdout
+    assert CAUSE in cuwhy("explain", "--why", stdin=log).stdout
 
 
 @pytest.mark.parametrize("name", ["a;MARK", "$(MARK)", "`MARK`", "a|MARK", "a'&&MARK'", "a>MARK"])

@@ -80,21 +80,21 @@ def test_loading_explains_the_crash_before_it(unloaded):
     crash = unloaded(f"labels = 2\n{BAD_LABEL}")
     assert (crash.status, crash.printed) == ("error", "")
     printed = unloaded("%load_ext cuwhy").printed
-    assert "[label-out-of-range, " in printed
+    assert "outside the range of classes" in printed
     assert f"Cell In[{crash.number}]:2" in printed
 
 
 def test_a_load_that_came_before_the_install_does_not_hide_the_crash(unloaded):
     unloaded(BAD_LABEL)
     unloaded("""raise ModuleNotFoundError("No module named 'cuwhy'", name="cuwhy")""")
-    assert "[label-out-of-range, " in unloaded("%load_ext cuwhy").printed
+    assert "outside the range of classes" in unloaded("%load_ext cuwhy").printed
 
 
 def test_each_failed_cell_is_explained_once(notebook):
     notebook("%reload_ext cuwhy")
     cell = notebook(BAD_WIDTH)
     assert (cell.status, cell.errors) == ("error", 1)
-    assert cell.printed.count("[shape-mismatch, ") == 1
+    assert cell.printed.count("cause: ") == 1
     assert RESTART not in cell.printed
 
 
@@ -152,14 +152,14 @@ def test_a_colab_runtime_without_a_gpu(notebook):
     notebook("sys.modules['google.colab'] = sys")
     printed = notebook("torch.zeros(1).cuda()").printed
     notebook("del sys.modules['google.colab']")
-    assert "[no-nvidia-gpu, " in printed.splitlines()[0]
+    assert "this notebook runtime has no GPU" in printed.splitlines()[0]
     assert "Change runtime type" in printed
 
 
 def test_cell_magic_covers_a_command(notebook):
     notebook(f"%%writefile train.py\nimport torch\nprint('starting')\n{BAD_LABEL}")
     printed = notebook("%%cuwhy\n!{sys.executable} train.py").printed
-    assert printed.index("starting") < printed.index("[label-out-of-range, ")
+    assert printed.index("starting") < printed.index("outside the range of classes")
     assert "train.py:3" in printed
 
 
@@ -170,7 +170,7 @@ def test_a_command_loses_only_its_own_context(notebook):
 
 
 def test_a_command_that_is_killed_in_silence_is_not_healthy(notebook):
-    assert "[host-oom" in notebook("%%cuwhy\n!echo epoch 1; kill -9 $$").printed
+    assert "SIGKILL comes from outside" in notebook("%%cuwhy\n!echo epoch 1; kill -9 $$").printed
 
 
 def test_cell_magic_keeps_values_variables_and_failures(notebook):
@@ -178,7 +178,7 @@ def test_cell_magic_keeps_values_variables_and_failures(notebook):
     assert (cell.status, cell.value, cell.printed) == ("ok", "21", "")
     cell = notebook(f"%%cuwhy\nassert width == 20\n{BAD_WIDTH}")
     assert (cell.status, cell.errors) == ("error", 1)
-    assert cell.printed.count("[shape-mismatch, ") == 1
+    assert cell.printed.count("cause: ") == 1
     assert f"Cell In[{cell.number}]:3" in cell.printed
 
 
@@ -189,7 +189,7 @@ def test_cell_magic_reads_what_a_gpu_kernel_writes_past_python(notebook):
         error = RuntimeError("CUDA error: device-side assert triggered")
         """)
     printed = notebook("%%cuwhy\nos.write(2, line)\ntime.sleep(1)\nraise error").printed
-    assert "[label-out-of-range, " in printed and RESTART in printed
+    assert "outside the range of classes" in printed and RESTART in printed
 
 
 def test_ipython_in_a_terminal(cuwhy, tmp_path):
@@ -197,4 +197,4 @@ def test_ipython_in_a_terminal(cuwhy, tmp_path):
     command = [sys.executable, "-m", "IPython", "--ext=cuwhy", "job.ipy"]
     environment = shell_environment(cuwhy, tmp_path)
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert "[gpu-oom-" in done.stdout
+    assert "nvidia-smi --query-compute-apps" in done.stdout

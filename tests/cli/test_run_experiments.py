@@ -157,7 +157,7 @@ def test_a_hook_that_cannot_take_hold_is_reported(project):
 
 
 def test_the_same_error_rules_a_cause_out(project):
-    answer = project.experiment(job(NCCL), NCCL_DEBUG="INFO")
+    answer = project.experiment(job(NCCL), "--why", NCCL_DEBUG="INFO")
     assert answer["experiments"][0]["ruled_out"] == ["nccl-p2p-broken"]
     assert "rules out nccl-p2p-broken" in project.result.stderr
 
@@ -180,6 +180,6 @@ def test_trackers_are_off_in_reruns_only(project):
 
 
 def test_the_table_in_chinese(project):
-    project.experiment(job(NCCL), "--lang", "zh", NCCL_DEBUG="INFO")
+    project.experiment(job(NCCL), "--why", "--lang", "zh", NCCL_DEBUG="INFO")
     assert "同样的错误" in project.result.stderr
     assert "排除 nccl-p2p-broken" in project.result.stderr

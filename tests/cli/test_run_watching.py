@@ -167,7 +167,7 @@ def test_a_mistake_in_the_flags_is_refused_before_the_job(project, flags):
 
 def test_a_log_that_cannot_be_written_costs_neither_the_job_nor_the_answer(project):
     project.write(f"print('step 1')\nraise RuntimeError({OUT_OF_MEMORY!r})")
-    result = project("run", "--log", "/dev/full", "--", sys.executable, "train.py")
+    result = project("run", "--why", "--log", "/dev/full", "--", sys.executable, "train.py")
     assert (result.status, result.stdout) == (1, "step 1\n")
     assert "gpu-oom-workload" in result.stderr
     assert "could not write all of /dev/full" in result.stderr

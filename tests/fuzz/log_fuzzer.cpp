@@ -1,10 +1,11 @@
 #include <cstdint>
 
+#include "app/answer.h"
+#include "app/built_in.h"
 #include "base/error.h"
-#include "knowledge/built_in.h"
 #include "log/incident_reader.h"
-#include "report/json_report.h"
-#include "report/text_report.h"
+#include "render/json_report.h"
+#include "render/text_report.h"
 
 // Any bytes, as `cuwhy explain --log-only` reads, diagnoses and words them.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -16,8 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const Error&) {
     return 0;
   }
-  auto incident = read_incident(logs, reader.matcher());
-  const auto answer = answer_for(incident, built_in_knowledge());
+  const auto answer = answer_to(Evidence{.incident = read_incident(logs, reader.matcher())});
   answer_as_json(answer, Language::Chinese);
   answer_as_text(answer, {});
   return 0;

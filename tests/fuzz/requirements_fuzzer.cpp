@@ -1,8 +1,8 @@
 #include <cstdint>
 
+#include "app/built_in.h"
 #include "base/error.h"
-#include "inspect/requirements/requirement_facts.h"
-#include "knowledge/built_in.h"
+#include "inspect/prediction/requirement_facts.h"
 
 // Any bytes, as `cuwhy check -r` reads and judges them. Every included file holds the same bytes.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

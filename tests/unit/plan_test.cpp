@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "app/built_in.h"
 #include "diagnose/faults.h"
-#include "diagnose/named_facts.h"
-#include "fix/choice.h"
-#include "fix/recipe.h"
-#include "knowledge/built_in.h"
+#include "facts/named_facts.h"
+#include "plan/build_choice.h"
+#include "plan/recipe.h"
 
 namespace cuwhy {
 namespace {

@@ -8,8 +8,11 @@
 #include <sstream>
 
 #include "authoring/sources.h"
+#include "diagnose/diagnose.h"
+#include "evidence/gather.h"
 #include "log/incident_reader.h"
-#include "report/json_report.h"
+#include "plan/recipe.h"
+#include "render/json_report.h"
 
 namespace cuwhy {
 namespace {
@@ -69,6 +72,8 @@ Knowledge shuffled(Knowledge knowledge, unsigned seed) {
   const auto shuffle = [&](auto& items) { std::shuffle(items.begin(), items.end(), random); };
   shuffle(knowledge.causes);
   shuffle(knowledge.symptoms);
+  shuffle(knowledge.faults);
+  shuffle(knowledge.conclusions);
   for (auto& cause : knowledge.causes) {
     shuffle(cause.rules);
     shuffle(cause.outranks);
@@ -76,8 +81,9 @@ Knowledge shuffled(Knowledge knowledge, unsigned seed) {
   return knowledge;
 }
 
-std::string answer(Incident incident, const Knowledge& knowledge) {
-  return answer_as_json(answer_for(incident, knowledge), Language::English);
+std::string answer(const Incident& incident, const Knowledge& knowledge) {
+  return answer_as_json(diagnose({.incident = incident}, knowledge, plan_install),
+                        Language::English);
 }
 
 TEST(Diagnosis, IgnoresTheOrderOfCausesRulesAndSymptoms) {
@@ -94,6 +100,8 @@ TEST(Diagnosis, IgnoresTheOrderOfCausesRulesAndSymptoms) {
     if (example.log.empty()) continue;
     auto incident = read_incident({reader.read_text("log", example.log)}, reader.matcher());
     add_tried(incident.facts, example.tried, knowledge);
+    for (const auto& [fact, value] : example.given) incident.facts.add(fact, {value});
+    if (!example.given.empty()) incident.facts.derive("inspected", "true");
     cases.push_back({example.place, incident, answer(incident, knowledge)});
   }
   ASSERT_GT(cases.size(), knowledge.causes.size());

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <random>
 
-#include "inspect/environment/files.h"
-#include "knowledge/built_in.h"
+#include "app/built_in.h"
+#include "platform/files.h"
 #include "platform/process.h"
 
 namespace cuwhy {

@@ -6,7 +6,7 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 #include "platform/random_access.h"
 
 namespace cuwhy {

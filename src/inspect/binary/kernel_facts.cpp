@@ -2,11 +2,11 @@
 
 #include <array>
 
-#include "diagnose/named_facts.h"
+#include "facts/named_facts.h"
 #include "inspect/binary/elf_file.h"
 #include "inspect/binary/extensions.h"
 #include "inspect/binary/kernel_fit.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -142,9 +142,10 @@ Judgement judge_package(const CompiledPackage& package, const Device& device,
 void record_misfit(Inspection& inspection, const CompiledPackage& package,
                    const Judgement& judgement, const Device& device, const Tables& tables) {
   const auto& [path, kernels] = *judgement.file;
-  const std::string fact = judgement.outcome == KernelOutcome::Cannot   ? "extension.unfit"
-                           : judgement.outcome == KernelOutcome::Partly ? "extension.partial"
-                                                                        : "extension.ptx_too_new";
+  const std::string fact = judgement.outcome == KernelOutcome::Cannot ? "extension.unfit"_fact
+                           : judgement.outcome == KernelOutcome::Partly
+                               ? "extension.partial"_fact
+                               : "extension.ptx_too_new"_fact;
   const auto archs = join(names_of(all_codes(kernels)), " ");
   inspection.record(fact, package.name, path, package.name + " " + package.version + ": " + archs);
   inspection.facts.add(fact + ".arch", {arch_of(device)});

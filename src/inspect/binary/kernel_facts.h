@@ -1,7 +1,7 @@
 #pragma once
 
+#include "facts/inspection.h"
 #include "inspect/environment/environment.h"
-#include "inspect/inspection.h"
 #include "knowledge/tables.h"
 
 namespace cuwhy {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "diagnose/compatibility.h"
 #include "inspect/binary/fatbin.h"
+#include "knowledge/compatibility.h"
 
 // Whether the code in a library, or in all the libraries of a package, runs on a GPU.
 namespace cuwhy {

@@ -1,7 +1,7 @@
 #include "inspect/environment/change.h"
 
-#include "inspect/environment/files.h"
 #include "inspect/environment/installed.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -76,7 +76,7 @@ bool bears_on_failure(const Package& package, const Facts& logged) {
       name == "triton") {
     return true;
   }
-  for (const char* fact : {"failure.package", "missing.name"}) {
+  for (const char* fact : {"failure.package"_fact, "missing.name"_fact}) {
     for (const auto& each : logged.all(fact)) {
       if (normalised_package_name(each.value) == name) return true;
     }

@@ -1,5 +1,5 @@
-#include "inspect/environment/files.h"
 #include "inspect/environment/package_checks.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {
@@ -46,8 +46,8 @@ void find_off_path(Inspection& inspection, const fs::path& folder) {
 void inspect_commands(Inspection& inspection, const Environment& environment) {
   const fs::path own = environment_scripts(environment);
   const fs::path user = user_scripts(environment);
-  list_commands(inspection, "command.own", own);
-  if (!user.empty()) list_commands(inspection, "command.user", user);
+  list_commands(inspection, "command.own"_fact, own);
+  if (!user.empty()) list_commands(inspection, "command.user"_fact, user);
 
   Strings names;
   for (const auto& package : environment.packages) names.push_back(package.name);

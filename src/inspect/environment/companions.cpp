@@ -1,6 +1,6 @@
 #include "base/regex.h"
-#include "inspect/environment/files.h"
 #include "inspect/environment/package_checks.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/regex.h"
-#include "inspect/environment/files.h"
 #include "inspect/environment/installed.h"
 #include "inspect/environment/interpreter.h"
 #include "inspect/environment/sites.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {
@@ -193,6 +193,12 @@ std::optional<Environment> environment_holding(const fs::path& file) {
     return std::nullopt;
   auto environment = environment_with_site(*site);
   return environment && environment->holds(file) ? environment : std::nullopt;
+}
+
+std::optional<Environment> active_environment() try {
+  return find_environment("");
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace cuwhy

@@ -52,4 +52,7 @@ Environment find_environment(const std::string& folder);
 // The environment that an installed file, as a traceback names it, belongs to on this machine.
 std::optional<Environment> environment_holding(const std::filesystem::path& file);
 
+// The active environment, if there is any.
+std::optional<Environment> active_environment();
+
 }  // namespace cuwhy

@@ -1,6 +1,6 @@
 #include "inspect/environment/installed.h"
 
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -21,15 +21,6 @@ Package package_of(const fs::path& site, const fs::path& metadata) {
 }
 
 }  // namespace
-
-std::string normalised_package_name(std::string_view name) {
-  std::string normal;
-  for (const char c : lower(name)) {
-    const bool separator = c == '-' || c == '_' || c == '.';
-    if (!separator || !normal.ends_with('-')) normal += separator ? '-' : c;
-  }
-  return normal;
-}
 
 std::vector<Package> packages_in(const fs::path& site) {
   std::vector<Package> packages;

@@ -1,5 +1,5 @@
-#include "inspect/environment/files.h"
 #include "inspect/environment/package_checks.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -37,13 +37,13 @@ void compare_with_record(Inspection& inspection, const Package& package) {
     const std::uintmax_t size = fs::file_size(package.site / file.path, error);
     if (error == std::errc::permission_denied) continue;
     if (error || (size == 0 && file.size > 0)) {
-      report("package.incomplete",
+      report("package.incomplete"_fact,
              file.path + (error ? " is listed, and does not exist" : " is empty"));
       if (++lost == kMostShown) return;
     } else if (size < file.size && names_shared_object(file.path)) {
       // People edit modules, and patchelf lengthens a library; only `strip` shortens one unharmed.
-      report("package.shortened", file.path + " has " + std::to_string(size) + " of its " +
-                                      std::to_string(file.size) + " bytes");
+      report("package.shortened"_fact, file.path + " has " + std::to_string(size) + " of its " +
+                                           std::to_string(file.size) + " bytes");
     }
   }
 }

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "base/version.h"
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {

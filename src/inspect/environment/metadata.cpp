@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "inspect/environment/files.h"
 #include "inspect/requirements/reading.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -1,8 +1,8 @@
 #include <map>
 #include <set>
 
-#include "inspect/environment/files.h"
 #include "inspect/environment/package_checks.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "facts/inspection.h"
 #include "inspect/environment/environment.h"
 #include "inspect/environment/metadata.h"
-#include "inspect/inspection.h"
 #include "knowledge/tables.h"
 
 // The parts of add_package_facts, one to a file.

@@ -12,17 +12,17 @@ struct Listed {
 
 // The packages whose versions rules ask about.
 constexpr std::array<Listed, 11> kListed{{
-    {"torchvision", "torchvision.version"},
-    {"torchaudio", "torchaudio.version"},
-    {"triton", "triton.version"},
-    {"numpy", "numpy.version"},
-    {"xformers", "xformers.version"},
-    {"flash-attn", "flash_attn.version"},
-    {"transformers", "transformers.version"},
-    {"lightning", "lightning.version"},
-    {"pytorch-lightning", "lightning.version"},
-    {"tensorflow", "tensorflow.version"},
-    {"tensorflow-gpu", "tensorflow.version"},
+    {"torchvision", "torchvision.version"_fact},
+    {"torchaudio", "torchaudio.version"_fact},
+    {"triton", "triton.version"_fact},
+    {"numpy", "numpy.version"_fact},
+    {"xformers", "xformers.version"_fact},
+    {"flash-attn", "flash_attn.version"_fact},
+    {"transformers", "transformers.version"_fact},
+    {"lightning", "lightning.version"_fact},
+    {"pytorch-lightning", "lightning.version"_fact},
+    {"tensorflow", "tensorflow.version"_fact},
+    {"tensorflow-gpu", "tensorflow.version"_fact},
 }};
 
 Text name_of(Environment::Kind kind) {

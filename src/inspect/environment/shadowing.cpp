@@ -1,5 +1,5 @@
-#include "inspect/environment/files.h"
 #include "inspect/environment/package_checks.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {

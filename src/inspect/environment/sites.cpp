@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {

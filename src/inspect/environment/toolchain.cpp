@@ -1,8 +1,8 @@
 #include "base/regex.h"
-#include "diagnose/compatibility.h"
-#include "inspect/environment/files.h"
 #include "inspect/environment/installed.h"
 #include "inspect/environment/package_checks.h"
+#include "knowledge/compatibility.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {
@@ -113,11 +113,11 @@ void judge_compilers(Inspection& inspection, const std::optional<Tool>& cxx,
                      const CudaRelease* release, const InstalledTorch& torch) {
   for (const auto& gcc : {cxx, gcc_named(shell_variable("CC"))}) {
     if (gcc && release != nullptr && gcc->version.major_part() > release->max_gcc.major_part())
-      record(inspection, "gcc.too_new", *gcc, "GCC ");
+      record(inspection, "gcc.too_new"_fact, *gcc, "GCC ");
   }
   const auto least = least_gcc(torch);
   if (cxx && least && cxx->version < least->version)
-    record(inspection, "gcc.least", *least, "torch's headers need GCC ");
+    record(inspection, "gcc.least"_fact, *least, "torch's headers need GCC ");
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ void inspect_toolchain(Inspection& inspection, const InstalledTorch& torch, cons
   if (!torch.cuda) return;
   const std::string named = shell_variable("CXX");
   const auto cxx = gcc_named(named.empty() ? "c++" : named);
-  if (cxx) record(inspection, "gcc.version", *cxx, "GCC ");
+  if (cxx) record(inspection, "gcc.version"_fact, *cxx, "GCC ");
 
   std::string variable;
   const fs::path home = find_cuda_home(variable);
@@ -142,7 +142,7 @@ void inspect_toolchain(Inspection& inspection, const InstalledTorch& torch, cons
     row = {"nvcc of unknown version at " + path, "nvcc 位于 " + path + "，版本未知"};
     if (nvcc) {
       nvcc->version = nvcc->version.series();
-      record(inspection, "nvcc.version", *nvcc, "CUDA ");
+      record(inspection, "nvcc.version"_fact, *nvcc, "CUDA ");
       judge_compilers(inspection, cxx, find_cuda(tables, nvcc->version), torch);
       row = verbatim("nvcc " + nvcc->version.str() + " (" + path + ")");
     }

@@ -1,10 +1,10 @@
 #include "inspect/loader/cuda_choices.h"
 
 #include "base/regex.h"
-#include "inspect/environment/files.h"
 #include "inspect/environment/metadata.h"
 #include "inspect/loader/cudnn.h"
 #include "inspect/loader/names.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -110,9 +110,9 @@ void add_cudnn_versions(Inspection& inspection, const Libraries& libraries,
                       "is cuDNN " + part.first.str() + ", chosen by " + route_of(*part.second));
   };
   const auto& oldest = *parts.begin();
-  record("cudnn.version", oldest);
+  record("cudnn.version"_fact, oldest);
   for (const auto& part : parts) {
-    if (parts.size() > 1) record("cudnn.mixed", part);
+    if (parts.size() > 1) record("cudnn.mixed"_fact, part);
   }
   for (const LoadedLibrary* library : libraries) {
     if (name_of(*library).starts_with("libcudnn") && is_by_variable(library->place.route) &&
@@ -128,7 +128,7 @@ void add_cudnn_versions(Inspection& inspection, const Libraries& libraries,
     const auto* pinned = needed.range.exact();
     if (!needed.name.starts_with("nvidia-cudnn") || pinned == nullptr) continue;
     if (oldest.first.series() >= pinned->version.series()) return;
-    record("cudnn.outdated", oldest);
+    record("cudnn.outdated"_fact, oldest);
     inspection.facts.derive("cudnn.pinned", pinned->bound.text);
     return inspection.facts.derive("cudnn.pinned.package", needed.name);
   }

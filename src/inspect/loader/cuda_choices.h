@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/inspection.h"
+#include "facts/inspection.h"
 #include "inspect/loader/inventory.h"
 #include "inspect/loader/process.h"
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "inspect/environment/files.h"
 #include "inspect/loader/names.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -1,9 +1,9 @@
 #include "inspect/loader/inventory.h"
 
 #include "inspect/binary/elf_file.h"
-#include "inspect/environment/files.h"
 #include "inspect/loader/names.h"
 #include "inspect/loader/torch_import.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -1,6 +1,6 @@
 #include "inspect/loader/library.h"
 
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

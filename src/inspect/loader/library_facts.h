@@ -1,7 +1,7 @@
 #pragma once
 
+#include "facts/inspection.h"
 #include "inspect/environment/environment.h"
-#include "inspect/inspection.h"
 
 namespace cuwhy {
 

@@ -1,7 +1,7 @@
 #include "inspect/loader/problem_facts.h"
 
-#include "inspect/environment/files.h"
 #include "inspect/loader/names.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -51,12 +51,12 @@ void ProblemFacts::add_missing(const Problem& problem) {
   if (is_torch_library(name) && !deleted && package_ != "torch") {
     add_torch_mismatch(problem, "needs " + name + ", which this torch lacks", "library");
   } else if (!is_cuda_library(name) && (deleted || is_torch_library(name))) {
-    record("library.deleted", name, deleted ? listed->file : problem.user,
+    record("library.deleted"_fact, name, deleted ? listed->file : problem.user,
            deleted ? "is listed as installed, but absent" : proof,
            {{"package", deleted ? listed->package : package_}, {"version", version_of(listed)}});
   } else {
-    record(is_cuda_library(name) ? "library.missing" : "library.missing_system", name, problem.user,
-           proof,
+    record(is_cuda_library(name) ? "library.missing"_fact : "library.missing_system"_fact, name,
+           problem.user, proof,
            {{"user", package_},
             {"searched", join(problem.searched, ", ")},
             {"package", deleted ? listed->package : ""},
@@ -67,7 +67,7 @@ void ProblemFacts::add_missing(const Problem& problem) {
 
 void ProblemFacts::add_damaged(const Problem& problem) {
   const Extension* owner = inventory_->owner(problem.provider);
-  record("library.damaged", name_of(problem.provider), problem.provider, problem.remark,
+  record("library.damaged"_fact, name_of(problem.provider), problem.provider, problem.remark,
          {{"package", package_of(owner)},
           {"version", version_of(owner)},
           {"path", shown(problem.provider)}});
@@ -85,7 +85,7 @@ void ProblemFacts::add_unmet(const Problem& problem) {
 
   if (is_runtime_library(provider)) {
     const bool of_glibc = problem.subject.starts_with("GLIBC_") || library_stem(provider) == "c";
-    record("runtime.unmet", short_subject(problem), problem.user, proof,
+    record("runtime.unmet"_fact, short_subject(problem), problem.user, proof,
            {{"user", package_},
             {"provider", shown(problem.provider)},
             {"route", route_name(route_to(problem.provider))},
@@ -95,15 +95,15 @@ void ProblemFacts::add_unmet(const Problem& problem) {
              is_cuda_symbol(problem.subject)) {
     add_wrong_library(problem, proof);
   } else if (is_python_symbol(problem.subject)) {
-    record("extension.python_symbol", problem.subject, problem.user, proof,
+    record("extension.python_symbol"_fact, problem.subject, problem.user, proof,
            {{"package", package_}});
   } else if (package_ == "torch") {
-    record("torch.unbound", short_subject(problem), problem.user, proof,
+    record("torch.unbound"_fact, short_subject(problem), problem.user, proof,
            {{"user", user}, {"stranger", foreign_torch_library()}});
   } else if (is_torch_symbol(problem.subject)) {
     add_torch_mismatch(problem, proof, reason_for_torch_symbol(problem.subject));
   } else {
-    record("extension.unbound", short_subject(problem), problem.user, proof,
+    record("extension.unbound"_fact, short_subject(problem), problem.user, proof,
            {{"package", package_}});
   }
 }
@@ -124,7 +124,7 @@ void ProblemFacts::add_wrong_library(const Problem& problem, const std::string& 
   const bool blame_user = provider.empty() || (!is_stranger(provider) && is_stranger(problem.user));
   const auto& blamed = blame_user ? problem.user : provider;
   const Extension* owner = inventory_->owner(blamed);
-  record("library.wrong", short_subject(problem), problem.user, proof,
+  record("library.wrong"_fact, short_subject(problem), problem.user, proof,
          {{"user", name_of(problem.user)},
           {"provider", name_of(provider)},
           {"path", shown(blamed)},
@@ -136,15 +136,16 @@ void ProblemFacts::add_wrong_library(const Problem& problem, const std::string& 
 void ProblemFacts::add_torch_mismatch(const Problem& problem, const std::string& proof,
                                       const char* reason) {
   const bool companion = package_ == "torchvision" || package_ == "torchaudio";
-  record(companion ? "companion.unloadable" : "extension.unloadable", short_subject(problem),
-         problem.user, proof,
+  record(companion ? "companion.unloadable"_fact : "extension.unloadable"_fact,
+         short_subject(problem), problem.user, proof,
          {{"package", package_},
           {"version", version_of(inventory_->owner(problem.user))},
           {"reason", reason}});
 }
 
 const char* ProblemFacts::reason_for_torch_symbol(const std::string& symbol) const {
-  const LoadedLibrary* c10 = process_->find("libc10.so");
+  constexpr const char* kCoreLibrary = "libc10.so";
+  const LoadedLibrary* c10 = process_->find(kCoreLibrary);
   if (c10 == nullptr) return "release";
   const bool torch_is_new = c10->file->symbols.defines_any("_ZN3c10", "__cxx11");
   if (!torch_is_new && contains(symbol, "cxx11")) return "new-abi";
@@ -174,7 +175,7 @@ Route ProblemFacts::route_to(const fs::path& file) const {
 void ProblemFacts::record(const std::string& fact, const std::string& value, const fs::path& source,
                           const std::string& proof, Parts parts) {
   // One line of evidence for each missing library, and for each file with unmet symbols.
-  const bool by_name = fact.starts_with("library.missing");
+  const bool by_name = fact.starts_with("library.missing"_fact);
   if (!recorded_.insert(fact + " " + (by_name ? value : shown(source))).second) return;
   const bool first = !inspection_->facts.known(fact);
   inspection_->record(fact, value, shown(source), proof);

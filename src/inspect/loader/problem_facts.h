@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "inspect/inspection.h"
+#include "facts/inspection.h"
 #include "inspect/loader/inventory.h"
 #include "inspect/loader/process.h"
 

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "inspect/environment/files.h"
 #include "inspect/loader/binding.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

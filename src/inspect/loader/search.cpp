@@ -1,6 +1,6 @@
 #include "inspect/loader/search.h"
 
-#include "inspect/environment/files.h"
+#include "platform/files.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy {

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "inspect/environment/files.h"
 #include "inspect/loader/cudnn.h"
 #include "inspect/loader/torch_preload.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {

@@ -10,9 +10,9 @@ constexpr std::size_t kHoldersShown = 3;
 
 // The fact for an error of NVML's that is about the card itself; null for any other.
 const char* card_fault(const CallOutcome& outcome) {
-  if (outcome.failed_with(nvml::kGpuIsLost)) return "machine.gpu_lost";
-  if (outcome.failed_with(nvml::kResetRequired)) return "machine.gpu_needs_reset";
-  return outcome.failed_with(nvml::kInsufficientPower) ? "machine.gpu_unpowered" : nullptr;
+  if (outcome.failed_with(nvml::kGpuIsLost)) return "machine.gpu_lost"_fact;
+  if (outcome.failed_with(nvml::kResetRequired)) return "machine.gpu_needs_reset"_fact;
+  return outcome.failed_with(nvml::kInsufficientPower) ? "machine.gpu_unpowered"_fact : nullptr;
 }
 
 void note(Inspection& inspection, const char* fact, const MachineGpu& gpu,
@@ -33,13 +33,13 @@ void note_holders(Inspection& inspection, const char* fact, const MachineGpu& gp
 void add_query_facts(Inspection& inspection, const MachineGpu& gpu) {
   // For a card that has left the bus, some drivers say only "Unknown Error".
   const bool vanished = gpu.query.failed_with(nvml::kUnknownError);
-  if (const char* fact = vanished ? "machine.gpu_lost" : card_fault(gpu.query))
+  if (const char* fact = vanished ? "machine.gpu_lost"_fact : card_fault(gpu.query))
     note(inspection, fact, gpu, words_for(gpu.query));
 }
 
 void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
   const auto& launch = gpu.launch;
-  if (launch.ok()) return note(inspection, "machine.launched", gpu, "the test kernel ran");
+  if (launch.ok()) return note(inspection, "machine.launched"_fact, gpu, "the test kernel ran");
   if (!has(Strings{"failed", "wrong", "hung", "crashed"}, launch.result)) {
     if (launch.result != "skipped") return;
     const auto why = launch.call.empty() ? Text{"it is nearly full", "它的显存几乎已满"}
@@ -52,16 +52,16 @@ void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
   const bool refused = launch.result == "failed" && launch.call == cuda::kRetainContext.name;
   const auto proof = words_for(launch);
   if (launch.failed_with(cuda::kOutOfMemory)) {
-    note(inspection, "machine.gpu_full", gpu, proof);
-    note_holders(inspection, "machine.gpu_full", gpu);
+    note(inspection, "machine.gpu_full"_fact, gpu, proof);
+    note_holders(inspection, "machine.gpu_full"_fact, gpu);
   } else if (launch.result == "wrong" || launch.failed_with(cuda::kEccUncorrectable) ||
              launch.failed_with(cuda::kLinkUncorrectable)) {
-    note(inspection, "machine.gpu_corrupts", gpu, proof);
+    note(inspection, "machine.gpu_corrupts"_fact, gpu, proof);
   } else if (refused && gpu.compute_mode == "prohibited") {
-    note(inspection, "machine.gpu_prohibited", gpu, "compute mode is prohibited; " + proof);
+    note(inspection, "machine.gpu_prohibited"_fact, gpu, "compute mode is prohibited; " + proof);
   } else if (refused && gpu.compute_mode == "exclusive") {
-    note(inspection, "machine.gpu_taken", gpu, "compute mode is exclusive; " + proof);
-    note_holders(inspection, "machine.gpu_taken", gpu);
+    note(inspection, "machine.gpu_taken"_fact, gpu, "compute mode is exclusive; " + proof);
+    note_holders(inspection, "machine.gpu_taken"_fact, gpu);
   } else if (launch.failed_with(cuda::kNoPtxCompiler) || launch.failed_with(cuda::kPtxDisabled) ||
              launch.failed_with(cuda::kUnsupportedPtx) || launch.status < 0) {
     // Jobs that bring machine code are not affected.
@@ -69,7 +69,7 @@ void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
         {"the driver could not compile the test kernel for " + label_of(gpu) + "; " + proof,
          "驱动无法为 " + label_of(gpu) + " 编译测试内核；" + proof});
   } else {
-    note(inspection, "machine.launch_fails", gpu, proof);
+    note(inspection, "machine.launch_fails"_fact, gpu, proof);
   }
 }
 
@@ -78,21 +78,23 @@ void add_strain_facts(Inspection& inspection, const MachineGpu& gpu) {
   const auto used = held_bytes(gpu).value_or(0);
   // Under MIG the figures are the whole card's, and an instance has memory of its own.
   if (!gpu.mig && total > 0 && used >= total - total / 10) {
-    note(inspection, "machine.gpu_busy", gpu,
+    note(inspection, "machine.gpu_busy"_fact, gpu,
          size_in_words(used) + " of " + size_in_words(total) + " is in use");
-    note_holders(inspection, "machine.gpu_busy", gpu);
+    note_holders(inspection, "machine.gpu_busy"_fact, gpu);
   }
   if (gpu.ecc_errors > 0U) {
-    note(inspection, "machine.memory_errors", gpu,
+    note(inspection, "machine.memory_errors"_fact, gpu,
          "uncorrected ECC errors since the driver loaded: " + std::to_string(*gpu.ecc_errors));
   }
   if (gpu.remap_failed)
-    note(inspection, "machine.memory_errors", gpu, "a bad row of memory could not be remapped");
+    note(inspection, "machine.memory_errors"_fact, gpu,
+         "a bad row of memory could not be remapped");
   if (gpu.remap_pending)
-    note(inspection, "machine.memory_errors", gpu, "bad memory waits for a reset to be retired");
+    note(inspection, "machine.memory_errors"_fact, gpu,
+         "bad memory waits for a reset to be retired");
   // The power cap is normal under load, and a bare hardware slowdown shows at any change of clocks.
   if (has(gpu.slowdowns, "hardware-thermal") || has(gpu.slowdowns, "power-brake")) {
-    note(inspection, "machine.throttled", gpu,
+    note(inspection, "machine.throttled"_fact, gpu,
          "slowed by " + join(gpu.slowdowns, ", ") +
              (gpu.celsius ? " at " + std::to_string(*gpu.celsius) + " C" : ""));
   }
@@ -128,12 +130,12 @@ void add_kernel_log_facts(Inspection& inspection, const Machine& machine) {
     // The log outlives a reset, so by itself a line is only a warning, and only for a day.
     if (event->kind == KernelEvent::Kind::Lost &&
         (is_down(machine) || inspection.facts.known("machine.gpu_lost"))) {
-      record("machine.gpu_lost");
+      record("machine.gpu_lost"_fact);
     }
     if (line.age_seconds > kRecentSeconds) continue;
-    if (event->kind == KernelEvent::Kind::Lost) record("machine.xid_lost");
-    if (event->kind == KernelEvent::Kind::Memory) record("machine.xid_memory");
-    if (event->kind == KernelEvent::Kind::Power) record("machine.xid_power");
+    if (event->kind == KernelEvent::Kind::Lost) record("machine.xid_lost"_fact);
+    if (event->kind == KernelEvent::Kind::Memory) record("machine.xid_memory"_fact);
+    if (event->kind == KernelEvent::Kind::Power) record("machine.xid_power"_fact);
   }
 }
 

@@ -44,12 +44,14 @@ void add_limit_facts(Inspection& inspection, const Machine& machine) {
     inspection.record(fact, value, source, value);
   };
   const auto& limits = machine.limits;
-  check("machine.few_files", "open files", limits.open_files, kLeastOpenFiles);
-  check("machine.few_processes", "processes", limits.processes, kLeastProcesses);
+  check("machine.few_files"_fact, "open files", limits.open_files, kLeastOpenFiles);
+  check("machine.few_processes"_fact, "processes", limits.processes, kLeastProcesses);
   if (!shows_gpu(machine)) return;
-  check("machine.little_address_space", "address space", limits.address_bytes, kLeastAddressSpace);
+  check("machine.little_address_space"_fact, "address space", limits.address_bytes,
+        kLeastAddressSpace);
   if (machine.infiniband)
-    check("machine.little_locked_memory", "locked memory", limits.locked_bytes, kLeastLockedMemory);
+    check("machine.little_locked_memory"_fact, "locked memory", limits.locked_bytes,
+          kLeastLockedMemory);
 }
 
 void add_row(Inspection& inspection, const Machine& machine) {

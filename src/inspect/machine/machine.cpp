@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/regex.h"
-#include "inspect/environment/files.h"
 #include "inspect/machine/kernel_log.h"
 #include "inspect/machine/probe.h"
+#include "platform/files.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
 

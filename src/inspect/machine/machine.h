@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "inspect/inspection.h"
+#include "facts/inspection.h"
 
 // What was observed of a machine, with no judgement in it, so that a later release can judge an old
 // snapshot afresh. Empty means unknown. docs/machines.md lists the words that each string may hold.

@@ -30,11 +30,11 @@ class StartDiagnosis {
     }
     const bool mps = start_.status >= cuda::kFirstMpsError && start_.status <= cuda::kLastMpsError;
     if (start_.failed_with(cuda::kNoDevice)) {
-      blame_cuda("machine.no_device");
+      blame_cuda("machine.no_device"_fact);
     } else {
-      blame_cuda(mps ? "machine.mps_fails" : "machine.cuda_fails");
+      blame_cuda(mps ? "machine.mps_fails"_fact : "machine.cuda_fails"_fact);
       if (machine_.memory_node == "absent" && !machine_.wsl)
-        found("machine.no_uvm_node", "/dev/nvidia-uvm", "does not exist");
+        found("machine.no_uvm_node"_fact, "/dev/nvidia-uvm", "does not exist");
     }
   }
 
@@ -69,13 +69,13 @@ class StartDiagnosis {
   [[nodiscard]] bool nvml_says(int status) const { return machine_.nvml.start.failed_with(status); }
 
   bool hangs() {
-    if (machine_.nvml.start.result == "hung") return blame_nvml("machine.driver_hangs");
-    return start_.result == "hung" && blame_cuda("machine.driver_hangs");
+    if (machine_.nvml.start.result == "hung") return blame_nvml("machine.driver_hangs"_fact);
+    return start_.result == "hung" && blame_cuda("machine.driver_hangs"_fact);
   }
 
   void nvml_alone_fails() {
     if (nvml_says(nvml::kVersionMismatch) || machine_.nvml.start.result == "crashed") {
-      blame_nvml("machine.nvml_fails");
+      blame_nvml("machine.nvml_fails"_fact);
     } else if (!machine_.nvml.start.ok()) {
       out_.gaps.push_back({"NVML does not answer, so the GPUs' use and health were not read",
                            "NVML 不可用，因此没有读取 GPU 的占用和健康状况"});
@@ -85,33 +85,34 @@ class StartDiagnosis {
   bool is_stub() {
     const bool in_stubs = contains(machine_.cuda.path, "/stubs/");
     return (in_stubs || start_.failed_with(cuda::kStubLibrary)) &&
-           blame_cuda("machine.stub_libcuda");
+           blame_cuda("machine.stub_libcuda"_fact);
   }
 
   bool has_no_gpu() {
     if (shows_gpu(machine_)) return false;
-    if (machine_.wsl) return blame_cuda("machine.wsl_no_driver");
+    if (machine_.wsl) return blame_cuda("machine.wsl_no_driver"_fact);
     if (machine_.slurm == "login") {
-      found("machine.login_node", "Slurm", "sbatch is on PATH, and this is not a job");
+      found("machine.login_node"_fact, "Slurm", "sbatch is on PATH, and this is not a job");
     } else if (!machine_.pci) {
       // Nothing shows a GPU, but nothing rules one out, unless the driver itself says more.
       return start_.status < cuda::kSystemNotReady || start_.status > cuda::kCompatNotSupported;
     }
-    if (machine_.slurm == "job") found("machine.in_job", "Slurm", "this is a job");
-    return found("machine.no_gpu", "PCI", "no NVIDIA GPU is in use on this machine's bus");
+    if (machine_.slurm == "job") found("machine.in_job"_fact, "Slurm", "this is a job");
+    return found("machine.no_gpu"_fact, "PCI", "no NVIDIA GPU is in use on this machine's bus");
   }
 
   bool mismatch() {
-    blame_cuda("machine.driver_mismatch");
-    if (nvml_says(nvml::kVersionMismatch)) blame_nvml("machine.driver_mismatch");
+    blame_cuda("machine.driver_mismatch"_fact);
+    if (nvml_says(nvml::kVersionMismatch)) blame_nvml("machine.driver_mismatch"_fact);
     if (!machine_.kernel_module.empty()) {
-      found("machine.module_version", "kernel module", machine_.kernel_module,
+      found("machine.module_version"_fact, "kernel module", machine_.kernel_module,
             machine_.kernel_module);
     }
     const auto release = release_in_name(machine_.cuda);
-    if (!release.empty()) found("machine.libcuda_version", machine_.cuda.path, release, release);
+    if (!release.empty())
+      found("machine.libcuda_version"_fact, machine_.cuda.path, release, release);
     if (contains(machine_.cuda.path, "/compat/"))
-      found("machine.compat_libcuda", "loader", "picks a forward-compatibility libcuda");
+      found("machine.compat_libcuda"_fact, "loader", "picks a forward-compatibility libcuda");
     return true;
   }
 
@@ -127,16 +128,18 @@ class StartDiagnosis {
         card_driven_by("nvidia") || nvidia_devices(machine_, "gpu").empty()) {
       return false;
     }
-    show_cards(card_driven_by("vfio-pci") ? "machine.passed_through" : "machine.no_module");
-    if (card_driven_by("nouveau")) found("machine.nouveau", "PCI", "nouveau holds the card");
+    show_cards(card_driven_by("vfio-pci") ? "machine.passed_through"_fact
+                                          : "machine.no_module"_fact);
+    if (card_driven_by("nouveau")) found("machine.nouveau"_fact, "PCI", "nouveau holds the card");
     return true;
   }
 
   bool has_no_library() {
     if (start_.call == "dlopen" && start_.result != "absent")
-      return blame_cuda("machine.libcuda_broken");
+      return blame_cuda("machine.libcuda_broken"_fact);
     if (start_.result != "absent") return false;
-    const char* fact = machine_.container.empty() ? "machine.no_libcuda" : "machine.not_passed";
+    const char* fact =
+        machine_.container.empty() ? "machine.no_libcuda"_fact : "machine.not_passed"_fact;
     blame_cuda(fact);
     show_cards(fact);
     return true;
@@ -144,7 +147,7 @@ class StartDiagnosis {
 
   bool waits_for_fabric() {
     if (!start_.failed_with(cuda::kSystemNotReady)) return false;
-    const char* fact = "machine.fabric_down";
+    const char* fact = "machine.fabric_down"_fact;
     blame_cuda(fact);
     if (!machine_.fabric_manager.empty()) found(fact, "nv-fabricmanager", machine_.fabric_manager);
     if (const auto switches = nvidia_devices(machine_, "nvswitch").size(); switches > 0)
@@ -163,32 +166,33 @@ class StartDiagnosis {
     }
     // With no list of GPUs, only a value that could name none at all is known to be at fault.
     if (machine_.gpus.empty() && !value->empty() && !value->starts_with('-')) return false;
-    found("machine.hidden_by_variable", "environment",
+    found("machine.hidden_by_variable"_fact, "environment",
           "CUDA_VISIBLE_DEVICES=" + shell_quote(*value));
     for (const auto& gpu : machine_.gpus)
-      found("machine.hidden_by_variable", "NVML", label_of(gpu) + " is there");
+      found("machine.hidden_by_variable"_fact, "NVML", label_of(gpu) + " is there");
     return true;
   }
 
   bool hidden_by_system() {
     if (machine_.control_node == "denied" || machine_.memory_node == "denied") {
-      return found("machine.nodes_denied",
+      return found("machine.nodes_denied"_fact,
                    machine_.control_node == "denied" ? "/dev/nvidiactl" : "/dev/nvidia-uvm",
                    "this user may not read and write it");
     }
-    if (nvml_says(nvml::kNoPermission)) return blame_nvml("machine.nodes_denied");
+    if (nvml_says(nvml::kNoPermission)) return blame_nvml("machine.nodes_denied"_fact);
     if (machine_.container.empty() || machine_.wsl) return false;
     if (machine_.control_node == "absent")
-      return found("machine.not_passed", "/dev/nvidiactl", "does not exist in this container");
+      return found("machine.not_passed"_fact, "/dev/nvidiactl", "does not exist in this container");
     return (nvml_says(nvml::kUnknownError) || nvml_says(nvml::kBlockedBySystem)) &&
-           blame_nvml("machine.access_revoked");
+           blame_nvml("machine.access_revoked"_fact);
   }
 
   bool has_no_instance() {
     bool any = false;
     for (const auto* gpu : visible_gpus(machine_)) {
       if (start_.failed_with(cuda::kNoDevice) && gpu->mig && gpu->mig_instances == 0U)
-        any = found("machine.mig_empty", "NVML", label_of(*gpu) + ": MIG is on, with no instance");
+        any = found("machine.mig_empty"_fact, "NVML",
+                    label_of(*gpu) + ": MIG is on, with no instance");
     }
     return any;
   }
@@ -198,15 +202,15 @@ class StartDiagnosis {
     const auto release = release_in_name(machine_.cuda);
     if (release.empty()) return false;
     // The libcuda that Windows lends to WSL has no release in its name.
-    if (machine_.wsl) return blame_cuda("machine.wsl_linux_driver");
+    if (machine_.wsl) return blame_cuda("machine.wsl_linux_driver"_fact);
     return !machine_.kernel_module.empty() && release != machine_.kernel_module && mismatch();
   }
 
   bool lacks_address_space() {
     const auto limit = machine_.limits.address_bytes.value_or(kAmpleAddressSpace);
     if (!start_.failed_with(cuda::kOutOfMemory) || limit >= kAmpleAddressSpace) return false;
-    blame_cuda("machine.no_address_space");
-    return found("machine.no_address_space", "ulimit -v", size_in_words(limit));
+    blame_cuda("machine.no_address_space"_fact);
+    return found("machine.no_address_space"_fact, "ulimit -v", size_in_words(limit));
   }
 
   [[nodiscard]] bool lost_its_gpu() const {

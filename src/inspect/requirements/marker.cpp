@@ -4,7 +4,7 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
-#include "inspect/environment/installed.h"
+#include "inspect/requirements/package_name.h"
 #include "inspect/requirements/version_range.h"
 
 namespace cuwhy {

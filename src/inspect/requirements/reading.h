@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "inspect/environment/installed.h"
+#include "inspect/requirements/package_name.h"
 #include "inspect/requirements/requirements_file.h"
 
 // What the readers of the formats share.

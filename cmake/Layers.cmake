@@ -1,0 +1,11 @@
+# Makes a library of each folder of src/, linked to the one before it.
+function(cuwhy_add_layers)
+  foreach(layer IN LISTS ARGN)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS "src/${layer}/*.cpp")
+    add_library(cuwhy_${layer} STATIC ${sources})
+    target_link_libraries(cuwhy_${layer} PUBLIC ${below})
+    cuwhy_compile_by_folder(cuwhy_${layer})
+    set(below cuwhy_${layer})
+  endforeach()
+  set(cuwhy_layers "${ARGN}" PARENT_SCOPE)
+endfunction()

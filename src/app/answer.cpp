@@ -1,0 +1,18 @@
+#include "app/answer.h"
+
+#include "app/built_in.h"
+#include "plan/recipe.h"
+
+namespace cuwhy {
+
+Evidence evidence_for(const Request& request) { return gather(request, built_in_knowledge()); }
+
+Answer answer_to(const Evidence& evidence) {
+  return diagnose(evidence, built_in_knowledge(), plan_install);
+}
+
+NodesAnswer answer_to(std::vector<Node> nodes) {
+  return compare_nodes(std::move(nodes), built_in_knowledge(), plan_install);
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,155 @@
+#include "app/job_run.h"
+
+#include <csignal>
+
+#include "app/built_in.h"
+#include "base/error.h"
+#include "diagnose/next_experiment.h"
+#include "evidence/log_identity.h"
+#include "evidence/watched_facts.h"
+#include "log/incident_reader.h"
+#include "platform/host.h"
+#include "trial/run/experimenter.h"
+#include "trial/run/job_setting.h"
+#include "trial/run/watcher.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr double kSecondsBetweenSaves = 30;
+
+}  // namespace
+
+JobRun::JobRun(RunRequest request, RunDialogue dialogue)
+    : request_(std::move(request)),
+      dialogue_(std::move(dialogue)),
+      log_(request_.log.empty() ? default_log() : own_copy_of(request_.log),
+           request_.log.empty() ? IfPresent::Refuse : IfPresent::UseIfEmpty,
+           CommandSecrets(request_.command)),
+      reader_(built_in_knowledge()) {
+  reader_.set_listener(dialogue_.on_log);
+  record_.log = log_.path().string();
+  record_.report = own_copy_of(request_.report).filename().string();
+  record_.command = CommandSecrets(request_.command).command();
+  record_.host = host_identity().name;
+  record_.task = slurm_task();
+  record_.started = time_now();
+  // What an earlier run left beside a log of this name would be taken for this one's.
+  std::error_code ignored;
+  if (log_.is_plain_file())
+    std::filesystem::remove(record_.log + std::string(kRecordSuffix), ignored);
+  if (const auto wanted = own_copy_of(request_.log).string();
+      !wanted.empty() && wanted != record_.log) {
+    dialogue_.on_progress(
+        {wanted + " exists and is left as it is; this run's log is " + record_.log,
+         wanted + " 已存在，保持不变；本次运行的日志是 " + record_.log});
+  }
+}
+
+JobEnding JobRun::watch() {
+  Watcher watcher(record_);
+  double next_save = kSecondsBetweenSaves;
+  const auto on_output = [&](int stream, std::string_view bytes) {
+    watcher.heard_output();
+    log_.add(stream, bytes);
+  };
+  // The scheduler may kill cuwhy together with the job, so the record is saved as it grows.
+  const auto on_tick = [&](double seconds, int root) {
+    if (watcher.tick(seconds, root) || seconds >= next_save) {
+      next_save = seconds + kSecondsBetweenSaves;
+      save();
+    }
+    return true;
+  };
+  ending_ = supervise({{request_.command}, true, on_output, on_tick});
+  log_.finish(ending_);
+  watcher.finish(ending_);
+  save();
+  return ending_;
+}
+
+bool JobRun::read_output() {
+  logs_ = log_.logs(reader_);
+  logged_ = read_incident(logs_, reader_.matcher());
+  if (ending_.status == 0) return ending_.interrupted_by == 0 && shows_a_crash(logged_);
+  Facts watched;
+  add_watched_facts(watched, record_);
+  // Ctrl-C and a closed pipe are the user's own doing, unless the job had hung.
+  const bool own_doing = ending_.interrupted_by == SIGINT || ending_.status == 128 + SIGPIPE;
+  return !own_doing || watched.known("run.silence");
+}
+
+Answer JobRun::answer(bool in_depth) {
+  const auto& knowledge = built_in_knowledge();
+  // After a signal from outside, whoever sent it is waiting.
+  in_depth = in_depth && ending_.interrupted_by == 0;
+  inspect_surroundings(record_, logged_, in_depth, knowledge.tables);
+  add_tried(record_.inspected, request_.tried, knowledge);
+  save();
+  if (const auto reason = in_depth ? experiment() : std::nullopt) logged_.gaps.push_back(*reason);
+  return answer_to(evidence());
+}
+
+void JobRun::save() {
+  if (!log_.is_plain_file()) return;
+  try {
+    record_.log_identity = identity_of_log(record_.log);
+    replace_file(record_.log + std::string(kRecordSuffix), record_as_json(record_), 0600);
+  } catch (const Error&) {
+    // A full disk must not stop the job, and the log's own trouble is told at the end.
+  }
+}
+
+std::optional<Text> JobRun::experiment() {
+  const auto& knowledge = built_in_knowledge();
+  const auto logs = log_.is_plain_file() ? record_.log + std::string(kRerunsSuffix) : "";
+  Experimenter experimenter(
+      {request_.command, logged_, ending_.seconds, log_.progress(), logs,
+       static_cast<double>(request_.rerun_limit), &protection_},
+      knowledge, reader_, [this](const Text& change, double limit) {
+        const auto time = duration_in_words(limit);
+        dialogue_.on_progress(
+            Text{"rerunning for at most " + time + ": ", "重跑（最多 " + time + "）："} + change);
+      });
+  while (true) {
+    const auto so_far = answer_to(evidence());
+    const Experiment* next = next_experiment(so_far, record_.trials, knowledge);
+    if (next == nullptr) return std::nullopt;
+    try {
+      if (auto reason = record_.trials.empty() ? reason_against_reruns(so_far) : std::nullopt)
+        return reason;
+      record_.trials.push_back(
+          experimenter.carry_out(*next, so_far.facts, so_far.causes.front().id));
+    } catch (const std::exception& error) {
+      return Text{"the job could not be rerun: ", "无法重跑任务："} + verbatim(error.what());
+    }
+    save();
+  }
+}
+
+std::optional<Text> JobRun::reason_against_reruns(const Answer& answer) {
+  if (ending_.left_running > 0) {
+    return Text{"no experiment was made, since a part of the job is still running",
+                "没有做实验，因为任务还有一部分仍在运行"};
+  }
+  if (is_part_of_larger_job()) {
+    return Text{"no experiment was made, since one task cannot be rerun without the others",
+                "没有做实验，因为单个任务无法脱离其他任务重跑"};
+  }
+  if (ending_.seconds > request_.rerun_limit) {
+    return Text{
+        "no experiment was made, since the job failed later than --rerun-limit allows a rerun to "
+        "last",
+        "没有做实验，因为任务失败前运行的时间超过了 --rerun-limit"};
+  }
+  if (dialogue_.may_rerun) {
+    protection_ = protection_for(request_.command);
+    if (dialogue_.may_rerun(answer, protection_)) return std::nullopt;
+  }
+  return Text{
+      "`--experiments yes` reruns the job to tell more; side effects such as uploads are "
+      "repeated",
+      "加上 `--experiments yes` 可以通过重跑查得更清楚；上传之类的副作用会重复发生"};
+}
+
+}  // namespace cuwhy

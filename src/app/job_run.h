@@ -1,0 +1,57 @@
+#pragma once
+
+#include "app/answer.h"
+#include "trial/run/job_log.h"
+#include "trial/run/protection.h"
+
+namespace cuwhy {
+
+struct RunRequest {
+  Strings command;
+  std::string log;
+  std::string report;  // the file that the caller will write, which is no log
+  int rerun_limit = 1800;
+  Strings tried;
+};
+
+struct RunDialogue {
+  std::function<void(const Text&)> on_progress;
+  // Asked once, before the first rerun. If it is empty, nothing is rerun.
+  std::function<bool(const Answer&, const Protection&)> may_rerun;
+  LogReader::Listener on_log;
+};
+
+// One run of a job, and what is learnt from it. Call the first three methods in order.
+class JobRun {
+ public:
+  JobRun(RunRequest request, RunDialogue dialogue);
+
+  JobEnding watch();
+  // True if the job failed, or crashed on the way to exit status 0.
+  bool read_output();
+  // If `in_depth`, the environment is inspected, and experiments are offered.
+  Answer answer(bool in_depth);
+
+  [[nodiscard]] const JobLog& log() const { return log_; }
+  [[nodiscard]] const RunRecord& record() const { return record_; }
+  [[nodiscard]] const std::vector<Log>& logs() const { return logs_; }
+
+ private:
+  void save();
+  [[nodiscard]] Evidence evidence() const { return {.incident = logged_, .run = record_}; }
+  // Both give the reason, if an experiment could tell more and none is made.
+  std::optional<Text> experiment();
+  std::optional<Text> reason_against_reruns(const Answer& answer);
+
+  RunRequest request_;
+  RunDialogue dialogue_;
+  JobLog log_;
+  LogReader reader_;
+  RunRecord record_;
+  JobEnding ending_;
+  std::vector<Log> logs_;
+  Incident logged_;
+  Protection protection_;
+};
+
+}  // namespace cuwhy

@@ -1,0 +1,179 @@
+#include "diagnose/diagnose.h"
+
+#include "diagnose/faults.h"
+#include "diagnose/next_step.h"
+#include "diagnose/placeholders.h"
+#include "diagnose/reruns.h"
+#include "diagnose/slurm_job.h"
+#include "facts/named_facts.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr std::size_t kMostOpenCauses = 5;
+constexpr std::size_t kMostCausesWhenFirm = 3;
+
+Retry retry_of(const Candidate& candidate) {
+  const bool own = candidate.rule != nullptr;
+  return own ? candidate.rule->retry.value_or(candidate.cause->retry) : candidate.cause->retry;
+}
+
+Retry retry_of(const std::vector<Candidate>& candidates) {
+  if (candidates.empty()) return Retry::Unknown;
+  const auto first = retry_of(candidates.front());
+  const bool agreed = std::all_of(candidates.begin(), candidates.end(),
+                                  [&](const Candidate& other) { return retry_of(other) == first; });
+  return candidates.front().firm() || agreed ? first : Retry::Unknown;
+}
+
+// A vague error in an earlier run is often the same failure, seen less clearly.
+bool explains_earlier_run(const Answer& answer, const Incident& incident,
+                          const Knowledge& knowledge) {
+  const auto suspects = rank_causes(incident.earlier_facts, knowledge).candidates;
+  return !answer.causes.empty() &&
+         std::any_of(suspects.begin(), suspects.end(), [&](const Candidate& suspect) {
+           return suspect.cause->id == answer.causes.front().id;
+         });
+}
+
+void add_notes(Answer& answer, const Incident& incident, const Ranking& ranking,
+               const Knowledge& knowledge) {
+  if (!ranking.symptoms.empty() && answer.verdict != Verdict::Diagnosed) {
+    const auto note = fill(ranking.symptoms.front()->note, incident.facts);
+    if (note && !note->empty()) answer.notes.push_back({*note, std::nullopt});
+  }
+  if (const auto meant = incident.facts.value("api.misspelt"); !meant.empty()) {
+    const auto typed = incident.facts.value("api.typed");
+    answer.notes.push_back({{"`" + typed + "` looks like a typo: write `" + meant + "`",
+                             "`" + typed + "` 像是拼写错误：应为 `" + meant + "`"},
+                            std::nullopt});
+  }
+  if (incident.earlier_failure && !explains_earlier_run(answer, incident, knowledge)) {
+    answer.notes.push_back(
+        {answer.failure ? Text{"an earlier run ended on another error; this failure does not "
+                               "explain it, and it may return",
+                               "更早的一次运行死于另一个错误；本次故障解释不了它，它可能再次出现"}
+                        : Text{"an earlier run failed, but the last one did not",
+                               "更早的一次运行失败过，但最后一次没有"},
+         incident.earlier_failure});
+  }
+  for (const auto& gap : incident.gaps) answer.notes.push_back({gap, std::nullopt});
+  for (const auto& origin : incident.passed_over) {
+    answer.notes.push_back({{"this error did not stop the job", "这个错误没有让任务停止"}, origin});
+  }
+}
+
+// That the job works on another release shows a defect only if nothing else explains the failure.
+Ranking rank_failure(Incident& incident, const Knowledge& knowledge) {
+  auto& facts = incident.facts;
+  auto ranking = rank_causes(facts, knowledge);
+  if (!facts.known("bisect.good") || !incident.failure) return ranking;
+  if (!ranking.is_firm() || ranking.candidates.front().cause->id == "library-regression"_cause) {
+    facts.add("bisect.unexplained", {"true", incident.failure->origin, Standing::Failure});
+    ranking = rank_causes(facts, knowledge);
+  }
+  ranking.candidates.resize(1);
+  return ranking;
+}
+
+Answer of_job(Incident incident, const Knowledge& knowledge, InstallPlanner planner) {
+  auto& facts = incident.facts;
+  add_named_facts(facts, knowledge.tables);
+  auto ranking = rank_failure(incident, knowledge);
+  auto& candidates = ranking.candidates;
+  const bool firm = ranking.is_firm();
+  candidates.resize(std::min(candidates.size(), firm ? kMostCausesWhenFirm : kMostOpenCauses));
+
+  Answer answer;
+  for (const auto& candidate : candidates)
+    answer.causes.push_back(finding_for(candidate, facts, knowledge.tables, planner));
+  for (const auto& fault : ranking.other_faults) {
+    if (fault.firm())
+      answer.other_faults.push_back(finding_for(fault, facts, knowledge.tables, planner));
+  }
+  answer.failure = incident.failure;
+  if (!candidates.empty()) {
+    answer.verdict = firm ? Verdict::Diagnosed : Verdict::Undecided;
+  } else if (incident.failure) {
+    answer.verdict = Verdict::Unrecognised;
+  } else if (const Fact* finish = facts.find("job.finished")) {
+    answer.verdict = Verdict::Healthy;
+    answer.ending = finish->origin;
+  } else if (const Fact* last = facts.find("log.last_line")) {
+    answer.ending = last->origin;
+  }
+  answer.location = {facts.value("failure.file"), facts.value("failure.line"),
+                     facts.value("failure.code"), facts.value("failure.rank"),
+                     facts.value("failure.host"), facts.value("failure.gpu")};
+  answer.ruled_out = ranking.ruled_out;
+  answer.retry = facts.known("bisect.erratic") ? Retry::Yes : retry_of(candidates);
+  answer.next_step = next_step_for(answer, ranking, facts, knowledge);
+  add_notes(answer, incident, ranking, knowledge);
+  answer.harmless = std::move(incident.harmless);
+  answer.facts = std::move(facts);
+  return answer;
+}
+
+Answer of_machine(Inspection inspection, const Knowledge& knowledge, InstallPlanner planner) {
+  add_named_facts(inspection.facts, knowledge.tables);
+  Answer answer;
+  for (const auto& fault : find_faults(inspection.facts, knowledge)) {
+    if (answer.causes.empty() && fault.firm()) answer.retry = retry_of(fault);
+    (fault.firm() ? answer.causes : answer.other_faults)
+        .push_back(finding_for(fault, inspection.facts, knowledge.tables, planner));
+  }
+  answer.verdict = answer.causes.empty() ? Verdict::Healthy : Verdict::Diagnosed;
+  if (answer.causes.empty() && !inspection.unchecked.empty()) {
+    answer.verdict = Verdict::Inconclusive;
+    answer.next_step = NextStep{inspection.unchecked.front(), {}};
+  }
+  for (std::size_t i = answer.next_step ? 1 : 0; i < inspection.unchecked.size(); ++i) {
+    answer.notes.push_back({inspection.unchecked[i], std::nullopt});
+  }
+  for (const auto& gap : inspection.gaps) answer.notes.push_back({gap, std::nullopt});
+  answer.overview = std::move(inspection.overview);
+  answer.libraries = std::move(inspection.libraries);
+  answer.facts = std::move(inspection.facts);
+  return answer;
+}
+
+// What was seen to work comes before what the rules advise.
+void add_tested_fix(Answer& answer, const TestedFix& tested) {
+  if (answer.verdict != Verdict::Diagnosed) {
+    answer.next_step = {tested.fix.summary, tested.fix.commands, true};
+    return;
+  }
+  answer.retry = Retry::No;
+  auto& cause = answer.causes.front();
+  // What follows from another install says nothing of this one.
+  if (std::erase_if(cause.fixes, [](const Fix& fix) { return fix.install.has_value(); }) > 0)
+    cause.sequels.clear();
+  cause.fixes.insert(cause.fixes.begin(), tested.fix);
+  cause.sequels.insert(cause.sequels.end(), tested.limits.begin(), tested.limits.end());
+  if (tested.proof) cause.evidence.push_back(*tested.proof);
+}
+
+}  // namespace
+
+Answer diagnose(const Evidence& evidence, const Knowledge& knowledge, InstallPlanner planner) {
+  if (evidence.inspection) return of_machine(*evidence.inspection, knowledge, planner);
+  auto incident = evidence.incident;
+  if (evidence.job && state_says_more(incident, *evidence.job, knowledge))
+    incident.facts.merge(evidence.job_state);
+  const auto judge = [&](Incident each) { return of_job(std::move(each), knowledge, planner); };
+  auto answer = evidence.run ? judge_with_reruns(incident, *evidence.run, knowledge, judge)
+                             : judge(std::move(incident));
+  if (!evidence.run && !answer.facts.known("bisect.ran"))
+    answer.rerun_offer = rerun_offer_for(answer, knowledge);
+  if (evidence.job) add_slurm_advice(answer, *evidence.job);
+  if (evidence.tested_fix) add_tested_fix(answer, *evidence.tested_fix);
+  return answer;
+}
+
+Answer diagnose(const Evidence& evidence, const Knowledge& knowledge) {
+  return diagnose(evidence, knowledge, [](InstallGoal, const Facts&, const Tables&) {
+    return std::optional<InstallPlan>();
+  });
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,92 @@
+#include "diagnose/findings.h"
+
+#include "diagnose/placeholders.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr std::size_t kMostFixes = 3;
+constexpr std::size_t kMostEvidence = 5;
+
+// A derived fact is shown by the lines that it follows from.
+std::vector<Origin> evidence_of(const Support& support, const Facts& facts) {
+  auto shown = support.facts;
+  if (const Fact* anchor = support.anchor()) shown.insert(shown.begin(), anchor);
+  std::vector<Origin> evidence;
+  for (std::size_t i = 0; i < shown.size() && evidence.size() < kMostEvidence; ++i) {
+    const auto& origin = shown[i]->origin;
+    const bool seen = std::any_of(evidence.begin(), evidence.end(), [&](const Origin& old) {
+      return old == origin ||
+             (old.source == origin.source && old.line == origin.line && old.line > 0);
+    });
+    if (!origin.source.empty() && !seen) evidence.push_back(origin);
+    for (const auto& name : shown[i]->basis) {
+      if (const Fact* fact = facts.find(name)) shown.push_back(fact);
+    }
+  }
+  return evidence;
+}
+
+std::optional<Fix> fix_from(const FixTemplate& model, Facts& facts, const Tables& tables,
+                            InstallPlanner planner) {
+  if (!satisfy(model.when, facts) || facts.known("tried." + model.remedy)) return std::nullopt;
+  std::optional<InstallPlan> plan;
+  if (model.install) {
+    plan = planner(*model.install, facts, tables);
+    if (!plan) return std::nullopt;
+    facts.derive("install.torch", plan->build->torch.str());
+    facts.derive("install.cuda", plan->build->cuda.str());
+  }
+  auto summary = fill(model.summary, facts);
+  auto commands = fill_commands(model.commands, facts);
+  if (!summary || !commands) return std::nullopt;
+  if (plan) commands->insert(commands->begin(), plan->commands.begin(), plan->commands.end());
+  return Fix{std::move(*summary), std::move(*commands), std::move(plan)};
+}
+
+std::vector<Detail> remarks_that_apply(const std::vector<Remark>& remarks, const Facts& facts) {
+  std::vector<Detail> details;
+  for (const auto& remark : remarks) {
+    auto text = satisfy(remark.when, facts) ? fill(remark.text, facts) : std::nullopt;
+    if (text) details.push_back({remark.label, std::move(*text)});
+  }
+  return details;
+}
+
+}  // namespace
+
+Finding finding_for(const Candidate& candidate, Facts facts, const Tables& tables,
+                    InstallPlanner planner) {
+  const Cause& cause = *candidate.cause;
+  Finding finding;
+  finding.id = cause.id;
+  finding.confidence = candidate.confidence;
+  finding.summary = cause.title;
+  if (candidate.rule != nullptr && !candidate.rule->summary.empty()) {
+    finding.summary = fill(candidate.rule->summary, facts).value_or(cause.title);
+  }
+  finding.evidence = evidence_of(candidate.support, facts);
+  const Rule* rule = candidate.rule;
+  finding.details = remarks_that_apply(
+      rule != nullptr && !rule->details.empty() ? rule->details : cause.details, facts);
+  bool first_fix_is_sure = false;
+  for (const auto& model : rule != nullptr && !rule->fixes.empty() ? rule->fixes : cause.fixes) {
+    if (finding.fixes.size() == kMostFixes) break;
+    auto fix = fix_from(model, facts, tables, planner);
+    if (!fix) continue;
+    if (finding.fixes.empty()) first_fix_is_sure = model.sure || model.install.has_value();
+    finding.fixes.push_back(std::move(*fix));
+  }
+  // `proven` vouches for the first fix too. A log can prove the cause and leave the cure open.
+  if (finding.confidence == Confidence::Proven && candidate.rests_on(Basis::Log) &&
+      !first_fix_is_sure) {
+    finding.confidence = Confidence::Likely;
+  }
+  for (auto& sequel : remarks_that_apply(cause.sequels, facts)) {
+    finding.sequels.push_back(std::move(sequel.text));
+  }
+  finding.wont_help = cause.wont_help;
+  return finding;
+}
+
+}  // namespace cuwhy

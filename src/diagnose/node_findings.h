@@ -1,0 +1,18 @@
+#pragma once
+
+#include "diagnose/nodes_answer.h"
+
+// Words for what only a comparison shows.
+namespace cuwhy {
+
+// "n[1-3,7]", cut short if it is long.
+Text listed(const NodesAnswer& result, const NodeSet& set);
+
+// What follows a group's outline: "; faulty", "; odd in ECC", or nothing.
+Text mark_of(const NodesAnswer& result, const NodeResult& node);
+
+std::optional<Finding> difference_finding(const NodesAnswer& result, const Knowledge& knowledge);
+std::optional<Finding> silence_finding(const NodesAnswer& result, bool asked,
+                                       const Knowledge& knowledge);
+
+}  // namespace cuwhy

@@ -1,0 +1,204 @@
+#include "diagnose/reruns.h"
+
+#include "diagnose/placeholders.h"
+#include "evidence/job_end.h"
+#include "evidence/same_failure.h"
+#include "evidence/watched_facts.h"
+
+namespace cuwhy {
+namespace {
+
+using enum TrialOutcome;
+
+void put_first(Facts& facts, Facts first) {
+  first.merge(facts);
+  facts = std::move(first);
+}
+
+// The rerun's failure takes the place of the job's, which is kept in mind if it was another.
+void adopt(Incident& incident, const Incident& clearer) {
+  Incident next = clearer;
+  next.earlier_failure = incident.earlier_failure;
+  next.earlier_facts = incident.earlier_facts;
+  if (incident.failure && !next.earlier_failure && !same_failure(incident, clearer)) {
+    next.earlier_failure = incident.failure->origin;
+    next.earlier_facts = incident.facts;
+  }
+  next.gaps = incident.gaps;
+  incident = std::move(next);
+}
+
+Text what_happened(const Trial& trial) {
+  const Text nothing{"; this proves nothing", "；不能说明任何问题"};
+  const auto quoted = trial.detail.empty() ? Text{} : Text{": ", "："} + trial.detail;
+  switch (trial.outcome) {
+    case Same:
+      return trial.clearer ? Text{"the same error, seen more clearly", "同样的错误，但看得更清楚"}
+                           : Text{"the same error", "同样的错误"};
+    case Different:
+      return Text{"another error", "出现另一个错误"} + quoted;
+    case Passed:
+      return {"passed twice, and the unchanged job failed twice in between",
+              "两次都通过，而其间未作改动的任务两次都失败"};
+    case PassedOnce:
+      return Text{"passed once", "通过了一次"} + quoted + nothing;
+    case Erratic:
+      return Text{"passed, but the job fails only sometimes", "通过了，但任务本来就时好时坏"} +
+             nothing;
+    case Unrelated:
+      return Text{"failed for reasons of its own", "因为别的原因失败"} + quoted + nothing;
+    case TimedOut:
+      return Text{"ran out of time", "超时"} + nothing;
+    case NotRun:
+      return Text{"could not run", "无法进行"} + quoted + nothing;
+    case Interrupted:
+      break;
+  }
+  return Text{"was interrupted", "被中断"} + nothing;
+}
+
+Text change_of(const Trial& trial, const Facts& facts, const Knowledge& knowledge) {
+  const Experiment* experiment = find_by_id(knowledge.experiments, trial.id);
+  const auto change = experiment != nullptr ? fill(experiment->change, facts) : std::nullopt;
+  return change.value_or(verbatim(trial.id));
+}
+
+void add_outcome(Facts& facts, const Trial& trial, const Knowledge& knowledge) {
+  const Experiment* experiment = find_by_id(knowledge.experiments, trial.id);
+  if (experiment == nullptr || trial.aside ||
+      !has(std::array{Same, Different, Passed}, trial.outcome)) {
+    return;
+  }
+  const auto proof = change_of(trial, facts, knowledge).en + ": " + what_happened(trial).en;
+  facts.add(
+      "experiment." + trial.id,
+      {name_of(trial.outcome, kTrialOutcomeNames), {"rerun", 0, proof}, Standing::Beside, ~0U});
+  if (!experiment->remedy.empty() && trial.outcome != Passed) {
+    facts.derive("tried." + experiment->remedy, "true");
+  }
+}
+
+// What a rerun found behind the failure, such as a bad label in a job that has no GPU to run on.
+void add_aside(Answer& answer, const Trial& trial, const Judge& judge) {
+  if (!trial.aside || !trial.clearer) return;
+  auto incident = *trial.clearer;
+  put_first(incident.facts, trial.culprit);
+  auto behind = judge(std::move(incident));
+  if (behind.verdict != Verdict::Diagnosed) return;
+  behind.causes.front().location = behind.location;
+  answer.other_faults.insert(answer.other_faults.begin(), std::move(behind.causes.front()));
+}
+
+ExperimentRow row_for(const Trial& trial, const Answer& before, Answer& after) {
+  ExperimentRow row{trial.id,
+                    {},
+                    name_of(trial.outcome, kTrialOutcomeNames),
+                    what_happened(trial),
+                    {},
+                    {},
+                    trial.runs,
+                    trial.seconds,
+                    trial.log};
+  const bool settled = after.verdict == Verdict::Diagnosed && !trial.aside &&
+                       has(std::array{Same, Different, Passed}, trial.outcome);
+  if (settled) row.points_to = after.causes.front().id;
+  for (const auto& cause : before.causes) {
+    const bool excluded = find_by_id(after.ruled_out, cause.id) != nullptr;
+    const bool passed_by = settled && trial.culprit.known("culprit.kind") &&
+                           find_by_id(after.causes, cause.id) == nullptr;
+    if (excluded || passed_by) row.ruled_out.push_back(cause.id);
+    if (passed_by && !excluded) {
+      after.ruled_out.push_back(
+          {cause.id, {"the rerun found the value that fails", "重跑已经找到了出错的值"}});
+    }
+  }
+  return row;
+}
+
+void add_run_notes(Answer& answer, const Incident& logged) {
+  const auto place = [](const std::string& file, const std::string& line) {
+    return std::filesystem::path(file).filename().string() + ":" + line;
+  };
+  const auto blamed = place(logged.facts.value("failure.file"), logged.facts.value("failure.line"));
+  if (logged.facts.known("failure.file") && !answer.location.file.empty() &&
+      blamed != place(answer.location.file, answer.location.line)) {
+    answer.notes.push_back({{"the first run's error surfaced at " + blamed + ", not at this line",
+                             "第一次运行的错误出现在 " + blamed + "，而不是这一行"},
+                            std::nullopt});
+  }
+  if (const auto silence = answer.facts.value("run.silence"); !silence.empty()) {
+    answer.notes.push_back(
+        {{"the job printed nothing in its last " + silence + ", so it may have hung",
+          "任务在最后 " + silence + " 内没有任何输出，可能已经卡住"},
+         std::nullopt});
+  }
+}
+
+// The incident as the record's first `trials` experiments leave it.
+Incident after_trials(Incident logged, const RunRecord& record, std::size_t trials,
+                      const Knowledge& knowledge) {
+  auto incident = std::move(logged);
+  const auto done = std::span(record.trials).first(trials);
+  if (!incident.failure && record.ending && record.ending->status != 0) {
+    incident.failure = Failure{{"watched", 0, ending_in_words(*record.ending)}};
+  }
+  // A script's status is that of its last command, and says nothing of what it left running, or
+  // of one that the OOM killer ended without a word.
+  if (record.ending && record.ending->status == 0 && record.ending->left_running == 0 &&
+      record.oom_kills.value_or(0) == 0 && !shows_a_crash(incident)) {
+    incident.facts.add("job.finished", {"true", {"watched", 0, ending_in_words(*record.ending)}});
+  }
+  // With its cgroup killed as a whole, the job's end was seen by nobody.
+  if (!incident.failure && !record.ending && record.oom_kills > 0U) {
+    incident.failure = Failure{{"watched", 0, "the job and cuwhy were killed together"}};
+    incident.facts.add("exit.killed", {"true", incident.failure->origin, Standing::Failure});
+  }
+  for (const auto& trial : done) {
+    if (trial.clearer && !trial.aside) adopt(incident, *trial.clearer);
+  }
+  auto& facts = incident.facts;
+  add_watched_facts(facts, record);
+  if (const Fact* silence = facts.find("run.silence");
+      silence != nullptr && incident.failure && facts.known("run.interrupted")) {
+    facts.add("job.hang", {"true", silence->origin, Standing::Beside});
+  }
+  if (!record.task.empty() && incident.failure) {
+    facts.add("failure.rank", {record.task});
+    facts.add("failure.host", {record.host});
+  }
+  facts.merge(record.inspected);
+  for (const auto& trial : done) {
+    add_outcome(facts, trial, knowledge);
+    if (!trial.aside) put_first(facts, trial.culprit);
+  }
+  incident.gaps.insert(incident.gaps.end(), record.gaps.begin(), record.gaps.end());
+  return incident;
+}
+
+}  // namespace
+
+Answer judge_with_reruns(const Incident& logged, const RunRecord& record,
+                         const Knowledge& knowledge, const Judge& judge) {
+  auto answer = judge(after_trials(logged, record, 0, knowledge));
+  std::vector<ExperimentRow> rows;
+  for (const auto& trial : record.trials) {
+    auto next = judge(after_trials(logged, record, rows.size() + 1, knowledge));
+    rows.push_back(row_for(trial, answer, next));
+    rows.back().change = change_of(trial, next.facts, knowledge);
+    answer = std::move(next);
+  }
+  for (const auto& trial : record.trials) add_aside(answer, trial, judge);
+  add_run_notes(answer, logged);
+  if (record.ending && record.ending->status == 0 && shows_a_crash(logged)) {
+    answer.notes.push_back({{"the job's exit status was 0 all the same; in a shell script, "
+                             "`set -eo pipefail` stops at the command that fails",
+                             "任务的退出码仍然是 0；在 shell 脚本中加上 `set -eo pipefail`，"
+                             "就会在失败的命令处停下"},
+                            std::nullopt});
+  }
+  answer.experiments = std::move(rows);
+  answer.memory = record.samples;
+  return answer;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,74 @@
+#include "diagnose/rivals.h"
+
+namespace cuwhy {
+namespace {
+
+Text why_behind(const Candidate& rival, const Candidate& first) {
+  if (rival.rule == nullptr)
+    return {"the error can come from it, but nothing points to it",
+            "它能导致这个错误，但没有证据指向它"};
+  const Fact& own = *rival.support.anchor();
+  const Fact& leading = *first.support.anchor();
+  if (own.standing > leading.standing)
+    return {"its evidence is further from the failure", "它的证据离故障更远"};
+  if (rival.rule->confidence > first.confidence)
+    return {"its rule is less sure", "它的规则把握较小"};
+  if (first.firm() && own.order > leading.order)
+    return {"its error came later", "它的错误出现得更晚"};
+  if (rival.priority() < first.priority())
+    return {"its rule has a lower priority", "它的规则优先级较低"};
+  return {"the evidence favours it no more than the first", "证据对它的支持不比第一个原因更多"};
+}
+
+std::string quoted_condition(const Condition& condition) {
+  const auto operand =
+      condition.operand_is_fact ? "{" + condition.operand + "}" : condition.operand;
+  const auto text = condition.fact + " " + name_of(condition.op, kOperatorNames) + " " + operand;
+  return "`" + std::string(trim(text)) + "`";
+}
+
+// Nothing if the rule is about another error altogether.
+std::optional<Text> why_not_raised(const Rule& rule, const Facts& facts) {
+  const auto holds = [&](const Condition& c) { return evaluate(c, facts) == Truth::True; };
+  const auto meets_error = [&](const Condition& c) {
+    return holds(c) && !c.fact.starts_with("failure.") &&
+           facts.find(c.fact)->standing != Standing::Context;
+  };
+  const auto& [all, any, none] = rule.when;
+  if (std::ranges::none_of(all, meets_error) && std::ranges::none_of(any, meets_error))
+    return std::nullopt;
+  if (const auto veto = std::ranges::find_if(none, holds); veto != none.end()) {
+    const auto words = quoted_condition(*veto);
+    return Text{"its rule does not apply, since " + words, "由于 " + words + "，它的规则不适用"};
+  }
+  const auto unmet = std::ranges::find_if_not(all, holds);
+  if (unmet == all.end() && (any.empty() || std::ranges::any_of(any, holds)))
+    return Text{"the first cause is proven", "第一个原因已经证实"};
+  const auto words = quoted_condition(unmet != all.end() ? *unmet : any.front());
+  return Text{"its rule also needs " + words, "它的规则还需要 " + words};
+}
+
+}  // namespace
+
+std::vector<Exclusion> rivals_of(const Answer& answer, const Knowledge& knowledge) {
+  std::vector<Exclusion> rivals;
+  if (!answer.failure) return rivals;
+  const auto is_told = [&](const std::string& id) {
+    return (!answer.causes.empty() && answer.causes.front().id == id) ||
+           find_by_id(answer.ruled_out, id) != nullptr || find_by_id(rivals, id) != nullptr;
+  };
+  const auto candidates = rank_causes(answer.facts, knowledge).candidates;
+  for (const auto& rival : candidates) {
+    if (!is_told(rival.cause->id))
+      rivals.push_back({rival.cause->id, why_behind(rival, candidates.front())});
+  }
+  for (const auto& cause : knowledge.causes) {
+    for (const auto& rule : cause.rules) {
+      if (is_told(cause.id)) break;
+      if (auto because = why_not_raised(rule, answer.facts)) rivals.push_back({cause.id, *because});
+    }
+  }
+  return rivals;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,96 @@
+#include "evidence/gather.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "cluster/job_facts.h"
+#include "cluster/job_logs.h"
+#include "evidence/corroboration.h"
+#include "evidence/saved_runs.h"
+#include "inspect/environment/environment.h"
+#include "log/incident_reader.h"
+
+namespace cuwhy {
+namespace {
+
+std::vector<Log> read_logs(LogReader& reader, const Request& request, std::optional<Job>& job) {
+  if (request.text) return {reader.read_text("paste", *request.text)};
+  if (!job) return reader.read_all(request.logs);
+  job->logs = request.logs.empty() ? find_logs(*job) : request.logs;
+  // Slurm can know how a job ended that left no log.
+  if (job->logs.empty()) return {Log{"Slurm", {}}};
+  return reader.read_all(job->logs);
+}
+
+// The evidence of a saved run may stand in the logs of its reruns, which only a listener needs.
+void read_reruns(LogReader& reader, const std::vector<RunRecord>& runs) {
+  for (const auto& run : runs) {
+    try {
+      reader.read_all({run.log + std::string(kRerunsSuffix)});
+    } catch (const Error&) {
+      continue;  // there were none, or they are gone
+    }
+  }
+}
+
+Target target_for(const Request& request, const Facts& logged) {
+  auto target = request.target;
+  if (request.from_active_environment && target.environment.empty() &&
+      logged.known("missing.name") && !logged.known("failure.installed_file")) {
+    if (const auto active = active_environment()) target.environment = active->executable;
+  }
+  return target;
+}
+
+}  // namespace
+
+Evidence gather(const Request& request, const Knowledge& knowledge) {
+  // A mistyped remedy is refused before a large log is read.
+  Facts tried;
+  add_tried(tried, request.tried, knowledge);
+  if (request.logs.empty() && !request.text && request.job.empty())
+    return {.target = request.target, .inspection = survey(request.target, knowledge.tables)};
+
+  Evidence evidence;
+  if (!request.job.empty()) evidence.job = find_job(request.job);
+  LogReader reader(knowledge);
+  reader.set_listener(request.on_log);
+  auto& logs = evidence.logs = read_logs(reader, request, evidence.job);
+  const auto runs = take_saved_runs(logs, !request.log_only);
+  if (request.on_log) read_reruns(reader, runs);
+  reader.set_listener({});
+
+  auto& incident = evidence.incident;
+  if (evidence.job) {
+    std::tie(incident, evidence.job_state) = read_job(logs, *evidence.job, reader);
+  } else {
+    incident = read_incident(logs, reader.matcher());
+  }
+  incident.facts.merge(tried);
+  evidence.target = target_for(request, incident.facts);
+  // A run saved the environment as it was then.
+  corroborate(incident, evidence.target, !request.log_only && runs.empty(), knowledge.tables);
+  if (const RunRecord* run = run_that_failed(incident, runs)) evidence.run = *run;
+  for (const auto& run : runs) evidence.hosts.push_back(run.host);
+  return evidence;
+}
+
+Evidence gather(Incident incident, const Target& target, const Tables& tables) {
+  corroborate(incident, target, true, tables);
+  return {.target = target, .incident = std::move(incident)};
+}
+
+void add_tried(Facts& facts, const Strings& tried, const Knowledge& knowledge) {
+  const std::set<std::string> distinct(tried.begin(), tried.end());
+  for (const auto& id : distinct) {
+    if (find_by_id(knowledge.remedies, id) == nullptr) {
+      Strings ids;
+      for (const auto& remedy : knowledge.remedies) ids.push_back(remedy.id);
+      throw Error("--tried does not know `" + id + "`; it takes " + join(ids, ", "));
+    }
+    facts.derive("tried." + id, "true");
+  }
+  facts.derive("tried.count", std::to_string(distinct.size()));
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "evidence/evidence.h"
+
+// The one place that decides what to read.
+namespace cuwhy {
+
+// What to read. With no logs, text or job, the target itself is inspected.
+struct Request {
+  Target target = {};
+  Strings logs = {};                     // files, folders, or "-"
+  std::optional<std::string> text = {};  // that was pasted or typed
+  std::string job = {};                  // Slurm's id
+  Strings tried = {};
+  bool log_only = false;
+  // A log that lacks a package, and names no environment, is taken to be from the active one.
+  bool from_active_environment = false;
+  LogReader::Listener on_log = {};
+};
+
+// Throws Error for input that cannot be read.
+Evidence gather(const Request& request, const Knowledge& knowledge);
+
+// The evidence of a failure whose log is read already, with what the target adds to it.
+Evidence gather(Incident incident, const Target& target, const Tables& tables);
+
+// Records the remedies that did not help. Throws Error for an id that is none.
+void add_tried(Facts& facts, const Strings& tried, const Knowledge& knowledge);
+
+}  // namespace cuwhy

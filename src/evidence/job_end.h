@@ -1,0 +1,14 @@
+#pragma once
+
+#include "facts/incident.h"
+#include "platform/supervisor.h"
+
+namespace cuwhy {
+
+// Whether a process died, by a traceback or a signal. A script may go on from that and exit with 0.
+bool shows_a_crash(const Incident& incident);
+
+// "the job was killed by signal 9 (SIGKILL)"
+std::string ending_in_words(const JobEnding& ending);
+
+}  // namespace cuwhy

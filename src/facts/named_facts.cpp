@@ -1,0 +1,60 @@
+#include "facts/named_facts.h"
+
+namespace cuwhy {
+namespace {
+
+bool listed(const std::vector<Version>& list, const std::optional<Version>& value) {
+  return value && admits(list, *value);
+}
+
+void add_regression_facts(Facts& facts, const Tables& tables) {
+  const auto cuda = facts.version("build.cuda");
+  for (const auto& row : tables.regressions) {
+    const bool seen = std::any_of(row.symptoms.begin(), row.symptoms.end(), [&](const auto& name) {
+      return facts.known(name) && facts.find(name)->standing != Standing::Context;
+    });
+    if (!seen || !listed(row.torch, facts.version("torch.version")) ||
+        (!row.cuda.empty() && cuda && !listed(row.cuda, cuda)) ||
+        (!row.capabilities.empty() && !listed(row.capabilities, facts.version("gpu.cc")))) {
+      continue;
+    }
+    facts.derive("regression.known", "true", {"torch.version"_fact});
+    facts.add("regression.trigger", {.value = row.trigger.en, .chinese = row.trigger.zh});
+    facts.derive("regression.source", row.source);
+    if (row.good.length > 0) facts.derive("regression.good", row.good.str());
+    return;
+  }
+}
+
+void add_missing_name_facts(Facts& facts, const Tables& tables) {
+  const auto name = lower(facts.value("missing.name"));
+  const auto top_level = name.substr(0, name.find('.'));
+  for (const auto& row : tables.packages) {
+    const auto key = lower(row.name);
+    if (key != name && key != top_level) continue;
+    facts.derive("missing.kind", row.kind);
+    if (!row.package.empty()) facts.derive("missing.package", row.package);
+    if (key == name) return;
+  }
+}
+
+// Paths and distributions show the system without naming it.
+void add_system_name(Facts& facts) {
+  if (facts.known("os.name")) return facts.derive("os.name", lower(facts.value("os.name")));
+  for (const std::string name : {"windows", "macos", "linux"}) {
+    if (facts.known("os." + name)) return facts.derive("os.name", name, {"os." + name});
+  }
+}
+
+}  // namespace
+
+void add_named_facts(Facts& facts, const Tables& tables) {
+  add_system_name(facts);
+  add_stack_facts(facts, tables);
+  add_memory_facts(facts);
+  add_regression_facts(facts, tables);
+  add_missing_name_facts(facts, tables);
+  add_misspelling(facts, tables);
+}
+
+}  // namespace cuwhy

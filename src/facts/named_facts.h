@@ -1,0 +1,20 @@
+#pragma once
+
+#include "facts/facts.h"
+#include "knowledge/compatibility.h"
+
+// The arithmetic and joins that rules cannot do. docs/knowledge.md lists the facts.
+namespace cuwhy {
+
+void add_named_facts(Facts& facts, const Tables& tables);
+
+// The parts of add_named_facts.
+void add_stack_facts(Facts& facts, const Tables& tables);
+void add_memory_facts(Facts& facts);
+void add_misspelling(Facts& facts, const Tables& tables);
+
+Driver driver_of(const Facts& facts);
+// "x86_64", "aarch64", "jetson" or another word of `uname -m`. Some GPUs come only beside Arm.
+std::string processor_of(const Facts& facts, const Tables& tables);
+
+}  // namespace cuwhy

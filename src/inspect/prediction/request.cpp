@@ -1,0 +1,125 @@
+#include "inspect/prediction/request.h"
+
+#include <tuple>
+
+namespace cuwhy {
+
+bool Wish::asked() const {
+  return std::any_of(pins.begin(), pins.end(), [](const Pin* pin) { return !pin->constraint; });
+}
+
+bool Wish::allows(const Version& release) const {
+  return std::all_of(pins.begin(), pins.end(),
+                     [&](const Pin* pin) { return pin->range.allows(release); });
+}
+
+bool Wish::allows_above(const Version& release) const {
+  return std::all_of(pins.begin(), pins.end(),
+                     [&](const Pin* pin) { return pin->range.allows_above(release); });
+}
+
+bool Wish::limited() const {
+  return std::any_of(pins.begin(), pins.end(),
+                     [](const Pin* pin) { return !pin->range.bounds().empty(); });
+}
+
+const VersionRange::Clause* Wish::exact() const {
+  const VersionRange::Clause* found = nullptr;
+  for (const Pin* pin : pins) {
+    const auto* clause = pin->range.exact();
+    if (clause != nullptr && (found == nullptr || found->bound.local.empty())) found = clause;
+  }
+  return found;
+}
+
+std::string Wish::label() const {
+  const auto* clause = exact();
+  // As in 1.13.1+cu117.with.pypi.cudnn and 2.1.0+cpu.cxx11.abi.
+  return clause == nullptr ? "" : clause->bound.local.substr(0, clause->bound.local.find('.'));
+}
+
+Origin Wish::origin() const {
+  const auto weight = [](const Pin* pin) {
+    const auto* clause = pin->range.exact();
+    return std::tuple(!pin->url.empty(), clause != nullptr && !clause->bound.local.empty(),
+                      clause != nullptr, !pin->range.bounds().empty());
+  };
+  const auto best = std::max_element(pins.begin(), pins.end(),
+                                     [&](auto* a, auto* b) { return weight(a) < weight(b); });
+  return best == pins.end() ? Origin{} : (*best)->origin;
+}
+
+bool InstallRequest::applies(const std::string& marker, const std::string& group) const {
+  return (group.empty() || group == platform.group) &&
+         marker_holds(marker, platform).value_or(true);
+}
+
+Wish InstallRequest::wish(std::string_view package) const {
+  Wish wish;
+  for (const auto& pin : file->pins) {
+    const bool named =
+        conda && package == "torch"
+            ? pin.name == "pytorch" || pin.name == "pytorch-gpu" || pin.name == "pytorch-cpu"
+            : pin.name == package;
+    if (named && pin.conda == conda && applies(pin.marker, pin.group)) wish.pins.push_back(&pin);
+  }
+  return wish;
+}
+
+bool InstallRequest::takes_python(const Version& least, const Version& most) const {
+  return pythons.empty() || most.length == 0 ||
+         std::any_of(pythons.begin(), pythons.end(),
+                     [&](const Version& python) { return least <= python && python <= most; });
+}
+
+const Strings& companion_names() {
+  static const Strings names{"torchvision", "torchaudio"};
+  return names;
+}
+
+const PypiBuild* find_on_pypi(const Tables& tables, std::string_view package,
+                              const Version& release) {
+  for (const auto& build : tables.pypi_builds) {
+    if (build.package == package && build.release == release) return &build;
+  }
+  return nullptr;
+}
+
+Version newest_release(const Tables& tables, std::string_view package) {
+  Version newest;
+  for (const auto& build : tables.pypi_builds) {
+    if (build.package == package) newest = std::max(newest, build.release);
+  }
+  return newest;
+}
+
+Companion companion_for(const InstallRequest& request, const std::string& package,
+                        const Version& torch, const Tables& tables) {
+  const auto wish = request.wish(package);
+  const auto* exact = wish.exact();
+  const bool own_wheel = std::any_of(wish.pins.begin(), wish.pins.end(),
+                                     [](const Pin* pin) { return !pin->url.empty(); });
+  if (!wish.asked() || (own_wheel && exact == nullptr)) return {};
+  bool in_tables = false;
+  const PypiBuild* best = nullptr;
+  for (const auto& build : tables.pypi_builds) {
+    if (build.package != package || !wish.allows(build.release)) continue;
+    in_tables = true;
+    // Conda's channels have yanked nothing.
+    if (build.yanked && exact == nullptr && !request.conda) continue;
+    const auto needs = VersionRange::parse(build.torch, VersionRange::Dialect::Pep440);
+    if ((!needs || needs->allows(torch)) &&
+        request.takes_python(build.min_python, build.max_python)) {
+      best = &build;
+    }
+  }
+  return {best != nullptr || !in_tables, best};
+}
+
+bool companions_admit(const InstallRequest& request, const Version& torch, const Tables& tables) {
+  return std::all_of(companion_names().begin(), companion_names().end(), [&](const auto& name) {
+    return companion_for(request, name, torch, tables).possible;
+  });
+}
+
+}  // namespace cuwhy

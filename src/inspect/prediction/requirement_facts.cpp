@@ -1,0 +1,256 @@
+#include "inspect/prediction/requirement_facts.h"
+
+#include "base/error.h"
+#include "facts/named_facts.h"
+#include "inspect/environment/environment.h"
+#include "inspect/prediction/prediction.h"
+#include "inspect/prediction/target_python.h"
+#include "inspect/requirements/reading.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr std::size_t kMostGroups = 20;
+constexpr std::size_t kMostLinesQuoted = 3;
+
+bool is_cuda(const std::string& variant) {
+  return variant.starts_with("cu") && parse_packed(variant);
+}
+
+void record_obstacles(Facts& facts, const Prediction& prediction) {
+  for (const auto& obstacle : prediction.obstacles) {
+    const auto name = "requirements." + obstacle.name;
+    if (facts.known(name)) continue;
+    // An answer quotes one line for each fact, and then those of its basis.
+    Strings basis;
+    for (const auto& line : obstacle.lines) {
+      if (line.source.empty() || basis.size() == kMostLinesQuoted) continue;
+      basis.push_back(name + ".line" + std::to_string(basis.size()));
+      facts.add(basis.back(), {"true", line});
+    }
+    facts.derive(name, obstacle.value, basis);
+  }
+}
+
+void record_build(Facts& facts, const Prediction& prediction) {
+  if (prediction.torch) facts.add("torch.version", {prediction.torch->str(), prediction.origin});
+  if (is_cuda(prediction.variant)) {
+    facts.add("torch.cuda", {parse_packed(prediction.variant)->str(), prediction.variant_origin});
+  } else if (prediction.variant.empty()) {
+    facts.derive("torch.variant_open", "true");
+  } else if (prediction.variant == "cpu") {
+    facts.add("torch.cpu_only", {"true", prediction.variant_origin});
+  } else {
+    facts.add("torch.custom_build", {"true", prediction.variant_origin});
+  }
+  if (prediction.conda) {
+    facts.add("torch.conda", {"true", prediction.origin});
+    facts.derive("torch.channel", prediction.channel);
+  }
+  if (prediction.newest) facts.derive("torch.or_later", "true");
+  for (const auto& [package, fact] : prediction.companions) facts.add(package + ".version", fact);
+  record_obstacles(facts, prediction);
+}
+
+// Wheels from before NumPy 2 set no upper bound on it, so the installer takes it.
+void record_numpy(Facts& facts, InstallRequest request, const Prediction& prediction,
+                  const Tables& tables) {
+  const bool windows = request.platform.system == Platform::System::Windows;
+  const auto first_fit = windows ? Version{{2, 4, 1}, 3} : version(2, 3);
+  if (!prediction.torch || *prediction.torch >= first_fit || prediction.channel == "other") return;
+  const auto* wheel = find_on_pypi(tables, "torch", *prediction.torch);
+  if (wheel == nullptr || wheel->max_python < version(3, 9) ||
+      !request.takes_python(version(3, 9), wheel->max_python)) {
+    return;
+  }
+  Wish numpy;
+  Origin brought_by;
+  for (const bool conda : {true, false}) {
+    request.conda = conda;
+    const auto wish = request.wish("numpy");
+    numpy.pins.insert(numpy.pins.end(), wish.pins.begin(), wish.pins.end());
+    if (const auto vision = request.wish("torchvision"); vision.asked())
+      brought_by = vision.origin();
+  }
+  if (!numpy.asked() && brought_by.source.empty()) return;
+  if (!numpy.allows(version(2, 0)) && !numpy.allows_above(version(2, 0))) return;
+  const bool forced = std::any_of(numpy.pins.begin(), numpy.pins.end(), [](const Pin* pin) {
+    const auto bounds = pin->range.bounds();
+    return !bounds.empty() && *std::min_element(bounds.begin(), bounds.end()) >= version(2, 0) &&
+           !pin->range.touches(version(1, 26));
+  });
+  facts.add("requirements.numpy2",
+            {forced ? "pinned" : "allowed", numpy.asked() ? numpy.origin() : brought_by});
+}
+
+bool runs_on_target(const Prediction& prediction, Facts facts, const Tables& tables) {
+  record_build(facts, prediction);
+  add_stack_facts(facts, tables);
+  return is_cuda(prediction.variant) && prediction.obstacles.empty() &&
+         !facts.value("build.fit").starts_with("gpu-") && facts.value("driver.fit") != "too-old";
+}
+
+// Where only extras or groups bring torch, the user picks one: take the first that suits.
+Prediction predict_with_group(InstallRequest& request, const Facts& facts, const Tables& tables) {
+  auto best = predict(request, tables);
+  Strings groups;
+  for (const auto& pin : request.file->pins) {
+    if (pin.name == "torch" && !pin.group.empty() && !has(groups, pin.group) &&
+        groups.size() < kMostGroups) {
+      groups.push_back(pin.group);
+    }
+  }
+  if (groups.empty() || (best.asked && runs_on_target(best, facts, tables))) return best;
+  auto trial = request;
+  for (const auto& group : groups) {
+    trial.platform.group = group;
+    auto prediction = predict(trial, tables);
+    const bool runs = prediction.asked && runs_on_target(prediction, facts, tables);
+    if (runs || !best.asked || (!request.platform.group.empty() && !is_cuda(best.variant))) {
+      best = std::move(prediction);
+      request = trial;
+    }
+    if (runs) break;
+  }
+  return best;
+}
+
+Text describe(const Prediction& prediction, const std::string& group) {
+  auto text = prediction.torch ? verbatim("torch " + prediction.torch->str())
+                               : Text{"torch of an unknown release", "版本未知的 torch"};
+  if (is_cuda(prediction.variant)) {
+    text = text + verbatim(" (CUDA " + parse_packed(prediction.variant)->str() + ")");
+  } else if (!prediction.variant.empty()) {
+    text = text + verbatim(" (" + prediction.variant + ")");
+  }
+  for (const auto& [package, fact] : prediction.companions) {
+    text = text + Text{", ", "，"} + verbatim(package + " " + fact.value);
+  }
+  if (prediction.conda) text = text + Text{", by conda", "，由 conda 安装"};
+  if (group.empty()) return text;
+  return text + Text{", with the extra or group `" + group + "`",
+                     "，需选用 extra 或依赖组 `" + group + "`"};
+}
+
+void add_gaps(Inspection& inspection, const RequirementsFile& file, const Prediction& prediction,
+              const Tables& tables) {
+  auto& gaps = inspection.unchecked;
+  auto facts = inspection.facts;
+  add_stack_facts(facts, tables);
+  const bool fit_unknown =
+      !facts.known("build.archs") || (facts.known("gpu.cc") && !facts.known("build.fit"));
+  // These obstacles are only risks, and leave the question open.
+  const bool obstructed = std::ranges::any_of(prediction.obstacles, [](const Obstacle& obstacle) {
+    return !has(Strings{"unlabelled", "may_get_cpu", "off_index"}, obstacle.name);
+  });
+  if (!prediction.asked) {
+    gaps.push_back(
+        {"the file does not name torch; if another package brings it, run `cuwhy check` after the "
+         "install",
+         "文件里没有写 torch；如果它由别的包带入，请在安装后运行 `cuwhy check`"});
+  } else if (!prediction.torch && !obstructed) {
+    gaps.push_back(
+        {"the tables of " + tables.date +
+             " do not say which torch this installs; run `cuwhy check` after the install",
+         tables.date + " 的兼容表无法确定会装上哪个 torch；请在安装后运行 `cuwhy check`"});
+  } else if (prediction.variant.empty() && !obstructed) {
+    gaps.push_back(
+        {"the file does not settle which CUDA build is installed; run `cuwhy check` after the "
+         "install",
+         "从文件无法确定会装上哪个 CUDA 版本；请在安装后运行 `cuwhy check`"});
+  } else if (!obstructed && prediction.variant != "cpu" && fit_unknown) {
+    gaps.push_back(
+        {"the tables of " + tables.date +
+             " do not say whether this build runs on the GPU; run `cuwhy check` after the install",
+         tables.date +
+             " 的兼容表无法确定这个版本能否在该显卡上运行；请在安装后运行 `cuwhy check`"});
+  } else if (prediction.newest) {
+    inspection.gaps.push_back(
+        {"this is the newest torch as of " + tables.date +
+             "; a later release, or another package's pin, would change the answer",
+         "这是截至 " + tables.date +
+             " 最新的 torch；如果有更新的版本，或别的包限定了版本，结果会不同"});
+  }
+  if (!file.unread.empty()) {
+    const auto place = place_of(file.unread.front());
+    const auto count = std::to_string(file.unread.size());
+    // Such a line may choose another torch, unless torch is pinned to one release.
+    const bool pinned = std::ranges::any_of(file.pins, [](const Pin& pin) {
+      return (pin.name == "torch" || pin.name == "pytorch") && pin.range.exact() != nullptr;
+    });
+    (pinned ? inspection.gaps : gaps)
+        .push_back({"lines left unread: " + count + ", the first at " + place,
+                    "有 " + count + " 行未能读取，第一行在 " + place});
+  }
+}
+
+// These pin one torch each, and the tables do not say which.
+bool is_pinned_by_another(const InstallRequest& request, const Prediction& prediction) {
+  if (prediction.conda || request.wish("torch").exact() != nullptr) return false;
+  for (const auto& package : companion_names()) {
+    if (request.wish(package).exact() != nullptr) return false;
+  }
+  const Strings names{"vllm",      "sglang",   "xformers", "torchtext",
+                      "torchdata", "allennlp", "unsloth",  "whisperx"};
+  return std::any_of(names.begin(), names.end(), [&](const auto& name) {
+    const auto wish = request.wish(name);
+    return wish.asked() && (wish.exact() != nullptr || name == "vllm" || name == "allennlp");
+  });
+}
+
+Fact python_of(const std::string& folder) {
+  const auto environment = find_environment(folder);
+  const auto number = environment.python.str();
+  return {number, {environment.prefix.string(), 0, "Python " + number}};
+}
+
+std::optional<Fact> active_python() {
+  try {
+    return python_of("");
+  } catch (const Error&) {
+    return std::nullopt;  // the file may be checked before any Python is installed
+  }
+}
+
+}  // namespace
+
+void add_requirement_facts(Inspection& inspection, const RequirementsFile& file,
+                           const std::optional<Fact>& active_python, const Tables& tables) {
+  auto& facts = inspection.facts;
+  InstallRequest request;
+  request.file = &file;
+  const auto system = lower(facts.value("os.name"));
+  if (system == "windows") request.platform.system = Platform::System::Windows;
+  if (system == "macos") request.platform.system = Platform::System::Mac;
+  request.platform.arm = has(Strings{"aarch64", "jetson"}, processor_of(facts, tables));
+  choose_python(inspection, request, active_python, tables);
+
+  auto prediction = predict_with_group(request, facts, tables);
+  if (prediction.asked && is_pinned_by_another(request, prediction)) {
+    prediction = {};
+    prediction.asked = true;
+  }
+  facts.derive("requirements", "true");
+  if (const auto misnamed = request.wish("pytorch"); misnamed.asked()) {
+    facts.add("requirements.misnamed", {"true", misnamed.origin()});
+  }
+  if (prediction.asked) {
+    record_build(facts, prediction);
+    // The tables have the architectures of few builds for Arm.
+    const bool listed = prediction.torch && !prediction.conda &&
+                        !builds_on(tables, "aarch64", *prediction.torch).empty();
+    if (request.platform.arm && !listed) facts.derive("torch.custom_build", "true");
+    record_numpy(facts, request, prediction, tables);
+    inspection.overview.push_back(
+        {{"installs", "将安装"}, describe(prediction, request.platform.group)});
+  }
+  add_gaps(inspection, file, prediction, tables);
+}
+
+void add_requirement_facts(Inspection& inspection, const std::string& path, const Tables& tables,
+                           const std::string& environment) {
+  if (!environment.empty()) inspection.facts.add("python.version", python_of(environment));
+  add_requirement_facts(inspection, read_requirements(path), active_python(), tables);
+}
+
+}  // namespace cuwhy

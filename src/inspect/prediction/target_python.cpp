@@ -1,0 +1,72 @@
+#include "inspect/prediction/target_python.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr int kLastMinor = 30;
+
+std::vector<Version> series_within(const Wish& wish) {
+  std::vector<Version> series{version(2, 7)};
+  for (int minor = 5; minor <= kLastMinor; ++minor) series.push_back(version(3, minor));
+  std::erase_if(series, [&](const Version& python) {
+    return std::any_of(wish.pins.begin(), wish.pins.end(),
+                       [&](const Pin* pin) { return !pin->range.touches(python); });
+  });
+  return series;
+}
+
+// Markers need one Python: the newest that torch has wheels for.
+Version for_markers(const std::vector<Version>& series, const Tables& tables) {
+  const auto* newest = find_on_pypi(tables, "torch", newest_release(tables, "torch"));
+  if (series.empty() || newest == nullptr) return {};
+  return std::max(series.front(), std::min(series.back(), newest->max_python));
+}
+
+}  // namespace
+
+void choose_python(Inspection& inspection, InstallRequest& request,
+                   const std::optional<Fact>& active, const Tables& tables) {
+  auto& facts = inspection.facts;
+  auto asking = request;
+  asking.conda = true;
+  const bool own = asking.wish("python").asked() ||
+                   request.file->format == RequirementsFile::Format::CondaEnvironment;
+  asking.conda = own;
+  const auto wish = asking.wish("python");
+  const auto allowed = series_within(wish);
+  const auto fits = [&](const Fact& fact) {
+    return has(allowed, Version::parse(fact.value).value_or(Version{}).series());
+  };
+
+  std::optional<Fact> python;
+  if (const Fact* named = facts.find("python.version");
+      named != nullptr && (!own || fits(*named))) {
+    python = *named;
+    if (wish.asked() && !fits(*named))
+      facts.add("requirements.other_python", {"true", wish.origin()});
+  } else if (allowed.size() == 1) {
+    python = Fact{allowed.front().str(), wish.origin()};
+  } else if (!own && active && fits(*active)) {
+    python = active;
+    // For another machine, this one's Python is only a guess.
+    if (facts.known("target.named")) facts.derive("requirements.python_assumed", "true");
+  }
+  const auto number = python ? Version::parse(python->value) : std::nullopt;
+  if (!python || !number) {
+    if (wish.asked()) request.pythons = allowed;
+    request.platform.python = for_markers(allowed, tables);
+    return;
+  }
+  request.pythons = {number->series()};
+  request.platform.python = *number;
+  facts.add("requirements.python", {number->series().str(), python->origin});
+  facts.derive("python.version", python->value, {"requirements.python"_fact});
+  auto row = verbatim(number->series().str());
+  if (active && python->origin == active->origin) {
+    row = row + Text{", the active one; --python names another",
+                     "，即当前的 Python；可用 --python 指定别的版本"};
+  }
+  inspection.overview.push_back({verbatim("Python"), row});
+}
+
+}  // namespace cuwhy

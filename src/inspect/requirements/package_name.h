@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cuwhy {
+
+// "Nvidia_cuDNN.cu12" as "nvidia-cudnn-cu12".
+std::string normalised_package_name(std::string_view name);
+
+}  // namespace cuwhy

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "knowledge/knowledge.h"
+#include "plan/situation.h"
+
+// Which build of torch, and which Python. docs/fix.md states the rules.
+namespace cuwhy {
+
+// Null if none meets the goal.
+const TorchBuild* choose_build(InstallGoal goal, const Situation& situation, const Tables& tables);
+const TorchBuild* newest_build(const Situation& situation, const Tables& tables);
+
+// The present Python if the build and its companions have wheels for it, else the nearest that has.
+Version python_for(const TorchBuild& build, const Situation& situation, const Tables& tables);
+bool takes_companion(const std::string& package, const TorchBuild& build,
+                     const Situation& situation);
+
+// What may still go wrong with a build that runs.
+std::vector<Text> limits_of(const TorchBuild& build, const Situation& situation,
+                            const Tables& tables);
+
+// Why there is no build to choose.
+struct Conflict {
+  std::vector<Text> constraints;
+  const TorchBuild* after_driver_upgrade = nullptr;
+};
+Conflict find_conflict(InstallGoal goal, const Situation& situation, const Tables& tables);
+
+std::string name_of(const TorchBuild& build);
+
+}  // namespace cuwhy

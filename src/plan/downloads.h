@@ -1,0 +1,16 @@
+#pragma once
+
+#include "plan/recipe.h"
+
+namespace cuwhy {
+
+// What to carry to a server that has no internet.
+struct Downloads {
+  Strings files;    // addresses; for PyPI, a page and the pattern of the file's name
+  Strings fetch;    // commands for a connected machine, which also get every dependency
+  Strings install;  // commands for the server
+};
+
+Downloads downloads_for(const Order& order, Situation situation, const Tables& tables);
+
+}  // namespace cuwhy

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "diagnose/diagnose.h"
+#include "inspect/environment/environment.h"
+#include "plan/downloads.h"
+#include "plan/repair.h"
+#include "source/source_scan.h"
+
+// Reads what the planner needs, and gathers all that `cuwhy fix` would do. It changes nothing.
+namespace cuwhy {
+
+struct FixRequest {
+  Target target;
+  std::string project;
+  std::string new_environment;
+  std::string torch_mirror;
+  std::string wheel_folder;
+  bool pypi_only = false;
+  bool offline = false;
+};
+
+// What failed in the log, where that can be tried again without running the job.
+struct Retrial {
+  std::string module;     // that was missing
+  std::string command;    // likewise
+  std::string statement;  // the import that failed
+};
+
+struct Proposal {
+  Target target;
+  bool from_logs = false;
+  Answer answer;
+  Situation situation;
+  Repair repair;
+  Retrial retrial;
+  std::optional<Environment> environment;  // for a requirements file, the active one
+  std::filesystem::path project;
+
+  std::vector<FileEdit> requirement_edits;
+  bool is_pip_file = false;
+  SourceScan patch;             // of the logged failure
+  SourceScan breaks_next;       // by the change of release
+  std::vector<FileEdit> edits;  // those of all three that an apply makes
+  std::optional<Downloads> downloads;
+  std::vector<Text> notes;
+
+  [[nodiscard]] bool can_be_applied() const {
+    return !edits.empty() || (target.requirements.empty() && !repair.recipe.steps.empty());
+  }
+};
+
+Proposal propose(const FixRequest& request, const Evidence& evidence, const Knowledge& knowledge);
+
+}  // namespace cuwhy

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "knowledge/fix.h"
+#include "plan/tied_packages.h"
+
+namespace cuwhy {
+
+// What a repair must bring about.
+struct Order {
+  const TorchBuild* build = nullptr;  // null leaves torch as it is
+  InstallGoal goal = InstallGoal::RunsHere;
+  bool numpy_1 = false;
+  Strings added = {};        // pins or names
+  std::string variant = {};  // of torch's index, if `added` needs it
+  Strings reinstalled = {};  // pins whose files are damaged
+  Strings retied = {};       // tied packages to replace, though torch stays
+
+  [[nodiscard]] bool empty() const {
+    return build == nullptr && !numpy_1 && added.empty() && reinstalled.empty() && retied.empty();
+  }
+};
+
+// The steps that carry out an order.
+struct Recipe {
+  std::optional<InstallPlan> torch;
+  bool numpy_1 = false;
+  std::optional<NewEnvironment> new_environment;
+  Installer installer;
+  std::vector<InstallStep> steps;  // without the making of the environment
+  std::vector<TiedPackage> tied;
+  std::vector<Text> notes;
+
+  // For the user's shell.
+  [[nodiscard]] Strings commands() const;
+};
+
+Recipe recipe_for(const Order& order, Situation situation, const Tables& tables);
+
+// The torch build that meets the goal with the least change, and the commands that install it.
+std::optional<InstallPlan> plan_install(InstallGoal goal, const Facts& facts, const Tables& tables);
+
+}  // namespace cuwhy

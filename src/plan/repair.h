@@ -1,0 +1,34 @@
+#pragma once
+
+#include "diagnose/answer.h"
+#include "plan/build_choice.h"
+#include "plan/recipe.h"
+
+namespace cuwhy {
+
+// One install that removes as many of an answer's causes as an install can.
+struct Repair {
+  Strings causes;  // their ids
+  Order order;
+  Recipe recipe;
+  Text summary;
+  std::vector<Text> limits;
+  std::optional<Recipe> newest;  // the alternative
+
+  Strings blocked;  // causes that need another torch, where none fits
+  Conflict conflict;
+  std::optional<Recipe> after_driver_upgrade;
+};
+
+// The package that a log or `check` finds missing, if pip can supply it; else empty. Only the table
+// or a project's own file can vouch for the name.
+std::string missing_package(const Facts& facts);
+
+// `causes` are those to be removed. A pure function, like all of the planner.
+Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
+                   const Situation& situation, const Tables& tables);
+
+// Puts the repair first among its causes' fixes, in place of what was planned from facts alone.
+void put_into(Answer& answer, const Repair& repair, const Tables& tables);
+
+}  // namespace cuwhy

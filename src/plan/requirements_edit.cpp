@@ -1,0 +1,178 @@
+#include "plan/requirements_edit.h"
+
+#include "base/regex.h"
+#include "inspect/requirements/marker.h"
+#include "plan/conda_edit.h"
+#include "plan/torch_pins.h"
+
+namespace cuwhy {
+namespace {
+
+using Format = RequirementsFile::Format;
+
+// A frozen list names the old torch's own libraries, which the new one would conflict with.
+bool serves_old_torch(const Pin& pin) {
+  static const Regex wheel(
+      R"(^(?:nvidia-(?:cu|nccl|nv(?:tx|jit|shmem)).*|triton|cuda-(?:toolkit|bindings))$)");
+  static const Regex conda(
+      R"(^(?:cuda.*|cudnn|cpuonly|pytorch-(?:cuda|mutex)|(?:torch)?triton|libtorch|lib(?:cu(?:blas|fft|file|rand|solver|sparse)|npp|nvjitlink|nvjpeg))$)");
+  return (pin.conda ? conda : wheel).found_in(pin.name);
+}
+
+using Wishes = std::map<std::string, std::string>;
+
+Wishes wishes_of(const Recipe& recipe, const Situation& here) {
+  const auto& plan = *recipe.torch;
+  const auto& build = *plan.build;
+  Wishes wishes;
+  if (here.installer.conda) {
+    for (const auto& pin : conda_pins(build, here)) wishes[pin.name] = "=" + pin.version;
+    wishes[conda_cuda_package(build)] = "=" + build.cuda.str();
+    if (!here.windows && (plan.changes_python || !here.release_of("mkl")))
+      wishes["mkl"] = "<2024.1";
+  } else {
+    for (const auto& pin : wheel_pins(build, plan.goal, here).pins)
+      wishes[pin.name] = "==" + pin.version;
+  }
+  const bool bounded = std::any_of(here.limits.begin(), here.limits.end(), [](const Limit& limit) {
+    return limit.package == "numpy" && !limit.range.allows(version(2, 0)) &&
+           !limit.range.allows_above(version(2, 0));
+  });
+  if (recipe.numpy_1 && !bounded) wishes["numpy"] = "<2";
+  for (const auto& tied : recipe.tied) {
+    if (tied.address.ends_with(".whl")) {
+      wishes[tied.name] = " @ " + tied.address;
+    } else if (!tied.release.empty()) {
+      wishes[tied.name] = "==" + tied.release;
+    } else if (tied.step) {
+      wishes[tied.name] = "";
+    }
+  }
+  return wishes;
+}
+
+void add_toml_index(PinEditor& editor, const std::string& path, const std::string& text,
+                    const Recipe& recipe, const Wishes& wishes) {
+  const auto variant = variant_of(*recipe.torch->build);
+  const auto name = "\"pytorch-" + variant + "\"";
+  const Strings index{"name = " + name, "url = \"" + torch_index(recipe.installer, variant) + "\""};
+  if (contains(text, "[tool.poetry")) {
+    editor.append(path, Strings{"", "[[tool.poetry.source]]"} + index +
+                            Strings{"priority = \"supplemental\""});
+    return;
+  }
+  auto lines = Strings{"", "[[tool.uv.index]]"} + index +
+               Strings{"explicit = true", "", "[tool.uv.sources]"};
+  for (const auto& [package, wish] : wishes) {
+    if (contains(wish, "+cu")) lines.push_back(package + " = { index = " + name + " }");
+  }
+  editor.append(path, lines);
+}
+
+void set_indexes(PinEditor& editor, const RequirementsFile& file, const Origin& anchor,
+                 const Recipe& recipe, const Situation& here) {
+  const auto& build = *recipe.torch->build;
+  auto by_pip = here.installer;
+  by_pip.uv = false;
+  Strings options;
+  if (!wheel_pins(build, recipe.torch->goal, here).from_pypi) {
+    options = index_options(by_pip, build.torch, variant_of(build), false);
+    if (build.torch < version(1, 2)) options.clear();
+  }
+  for (const auto& tied : recipe.tied) {
+    if (tied.address.ends_with(".html") && !has(options, tied.address))
+      options = options + Strings{"-f", tied.address};
+  }
+  static const Regex per_build(
+      R"(download\.pytorch\.org|pytorch-wheels|/cu\d+|pyg\.org|geometric\.com)");
+  Strings present;
+  for (const auto& index : file.indexes) {
+    if (has(options, index.url) && index.role == Index::Role::Extra) {
+      present.push_back(index.url);
+    } else if (per_build.found_in(index.url)) {
+      editor.remove(index.origin);
+    }
+  }
+  for (std::size_t i = 0; i + 1 < options.size(); i += 2) {
+    if (!has(present, options[i + 1]))
+      editor.add_beside(anchor, options[i], " " + options[i + 1], true);
+  }
+}
+
+FileContents edit_pins(const RequirementsFile& file, const FileContents& contents,
+                       const Recipe& recipe, const Situation& situation) {
+  const auto& plan = *recipe.torch;
+  const bool moves = plan.build->torch != situation.torch || plan.build->cuda != situation.cuda;
+  const auto wishes = wishes_of(recipe, situation);
+  auto unplaced = wishes;
+  PinEditor editor(contents);
+  const Pin* anchor = nullptr;
+  for (const auto& pin : file.pins) {
+    if (!applies(pin, situation)) continue;
+    const auto name = wheel_name(pin);
+    if (const auto wish = wishes.find(name); wish != wishes.end()) {
+      editor.repin(pin, wish->second);
+      if (!pin.constraint) unplaced.erase(name);
+      if (!pin.constraint && name.starts_with("torch") && (anchor == nullptr || name == "torch"))
+        anchor = &pin;
+    } else if (moves && serves_old_torch(pin)) {
+      editor.remove(pin.origin);
+    }
+  }
+  if (anchor == nullptr || anchor->conda != situation.installer.conda) return {};
+  const auto& path = anchor->origin.source;
+  for (const auto& [name, wish] : unplaced) {
+    editor.add_beside(anchor->origin, anchor->conda && name == "torch" ? "pytorch" : name, wish);
+  }
+  if (anchor->conda) {
+    add_channels(editor, file, path, conda_channels(*plan.build, {}));
+  } else if (file.format != Format::Pyproject) {
+    set_indexes(editor, file, anchor->origin, recipe, situation);
+  } else if (contains(wishes.at("torch"), "+")) {
+    add_toml_index(editor, path, contents.at(path), recipe, wishes);
+  }
+  return editor.result();
+}
+
+}  // namespace
+
+bool applies(const Pin& pin, const Situation& here) {
+  Platform platform;
+  if (here.windows) platform.system = Platform::System::Windows;
+  platform.arm = here.arm;
+  platform.python = here.python.value_or(Version{});
+  return pin.group.empty() && marker_holds(pin.marker, platform).value_or(true);
+}
+
+void add_pins(Situation& situation, const RequirementsFile& file) {
+  // Only a line may bring torchvision, or the like, into the plan.
+  situation.packages.clear();
+  for (const auto& pin : file.pins) {
+    if (!applies(pin, situation)) continue;
+    const auto* exact = pin.range.exact();
+    if (!pin.constraint)
+      situation.packages[wheel_name(pin)] = exact != nullptr ? exact->version.str() : "";
+    situation.limits.push_back({wheel_name(pin), pin.range, "", pin.origin.text});
+  }
+}
+
+RequirementsFile read_contents(const std::string& path, const FileContents& contents) {
+  return read_requirements(path, [&](auto& name) { return stream_of(contents.at(name)); });
+}
+
+FileContents edit_requirements(const std::string& path, FileContents contents, const Recipe& recipe,
+                               const Situation& situation) {
+  // Each stage reads what the one before it wrote.
+  const auto file = [&] { return read_contents(path, contents); };
+  const auto format = file().format;
+  const bool by_conda = situation.installer.conda;
+  if (format == Format::CondaEnvironment) {
+    contents = with_block_lists(path, contents, by_conda);
+    if (!by_conda) contents = with_torch_in_pip(file(), path, contents, recipe, situation);
+  }
+  if (format == Format::CondaEnvironment || format == Format::CondaList)
+    contents = with_planned_python(file(), contents, *recipe.torch, situation);
+  return edit_pins(file(), contents, recipe, situation);
+}
+
+}  // namespace cuwhy

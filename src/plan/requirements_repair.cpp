@@ -1,0 +1,119 @@
+#include "plan/requirements_repair.h"
+
+#include "base/error.h"
+#include "inspect/machine/machine.h"
+#include "inspect/prediction/requirement_facts.h"
+#include "plan/requirements_edit.h"
+#include "plan/torch_pins.h"
+#include "platform/encoding.h"
+#include "platform/files.h"
+
+namespace cuwhy {
+namespace {
+
+// PowerShell's `pip freeze >` writes UTF-16. Such a file is saved as UTF-8, which pip also reads.
+std::string editable(const std::string& bytes) {
+  return contains(bytes, std::string_view("\0", 1)) ? decoded(bytes) : bytes;
+}
+
+bool installs_the_plan(const FileContents& contents, const Proposal& proposal,
+                       const Knowledge& knowledge) {
+  const auto& plan = *proposal.repair.recipe.torch;
+  auto target = proposal.target;
+  target.python = plan.python.str();
+  Inspection inspection;
+  add_named_target(inspection, target, knowledge.tables);
+  add_machine_facts(inspection, machine_of(target));
+  add_requirement_facts(inspection, read_contents(target.requirements, contents), std::nullopt,
+                        knowledge.tables);
+  const auto answer = diagnose({.inspection = std::move(inspection)}, knowledge);
+  const auto& causes = answer.causes;
+  const auto& before = proposal.answer.causes;
+  const bool sound = std::none_of(causes.begin(), causes.end(), [&](const Finding& cause) {
+    return has(proposal.repair.causes, cause.id) ||
+           std::ranges::find(before, cause.id, &Finding::id) == before.end();
+  });
+  return sound && answer.facts.version("torch.version") == plan.build->torch &&
+         answer.facts.version("build.cuda") == plan.build->cuda;
+}
+
+std::optional<FileContents> edited_files(const FileContents& contents, const Proposal& proposal,
+                                         const Knowledge& knowledge) try {
+  auto edited = edit_requirements(proposal.target.requirements, contents, proposal.repair.recipe,
+                                  proposal.situation);
+  if (edited.empty() || !installs_the_plan(edited, proposal, knowledge)) return std::nullopt;
+  return edited;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+// Conda keeps torch only where its pytorch channel has the build, and nothing else must match it.
+void plan_for_file(Proposal& proposal, const Facts& facts, const Tables& tables) {
+  auto& situation = proposal.situation;
+  auto& repair = proposal.repair = plan_repair(proposal.answer.causes, facts, situation, tables);
+  if (!situation.installer.conda || !repair.recipe.torch) return;
+  const bool has_extensions = std::ranges::any_of(repair.recipe.tied, [](const TiedPackage& tied) {
+    return tied.name != "torchtext" && tied.name != "triton";
+  });
+  if (facts.value("torch.channel") == "pytorch" && !has_extensions &&
+      conda_has(*repair.recipe.torch->build, tables)) {
+    return;
+  }
+  situation.installer.conda = false;
+  repair = plan_repair(proposal.answer.causes, facts, situation, tables);
+  proposal.notes.push_back(
+      {"torch now comes from pip, as conda's pytorch channel ends at 2.5.1; move any conda package "
+       "that depends on torch to the `pip:` section too, or conda installs a second torch for it",
+       "torch 改由 pip 安装，因为 conda 的 pytorch 频道止于 2.5.1；依赖 torch 的 conda 包也请移到 "
+       "`pip:` 部分，否则 conda 会为它们再装一个 torch"});
+}
+
+}  // namespace
+
+void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge& knowledge) {
+  const auto& name = proposal.target.requirements;
+  if (name == "-")
+    throw Error("fix -r needs a file that it can show a diff of, not standard input");
+  // `survey` has read them already, so they are within its limits.
+  constexpr std::size_t kLargest = std::size_t{16} << 20U;
+  FileContents bytes;
+  FileContents contents;
+  const auto file = read_requirements(name, [&](const std::string& path) {
+    contents[path] = editable(bytes[path] = files::head(path, kLargest));
+    return stream_of(bytes[path]);
+  });
+  proposal.is_pip_file = file.format == RequirementsFile::Format::Pip;
+  auto& situation = proposal.situation;
+  add_pins(situation, file);
+  plan_for_file(proposal, facts, knowledge.tables);
+  const auto& recipe = proposal.repair.recipe;
+  if (!recipe.torch) return;
+  if (proposal.environment && proposal.environment->python.series() != recipe.torch->python) {
+    proposal.environment.reset();
+  }
+
+  const bool hashed = std::any_of(contents.begin(), contents.end(),
+                                  [](auto& one) { return contains(one.second, "--hash="); });
+  const auto edited = hashed ? std::nullopt : edited_files(contents, proposal, knowledge);
+  if (hashed) {
+    proposal.notes.push_back(
+        {"the file is locked with hashes: put these releases in its source, and compile it again",
+         "这个文件带有哈希锁定：请在它的源文件中改用这些版本，再重新生成"});
+  } else if (!edited) {
+    proposal.notes.push_back(
+        {"the file could not be rewritten safely: put these releases in it by hand, then run "
+         "`cuwhy check -r`",
+         "无法可靠地自动改写这个文件：请手动改成这些版本，再运行 `cuwhy check -r`"});
+  }
+  for (auto& [path, text] : edited.value_or(FileContents{})) {
+    if (text == contents.at(path)) continue;
+    proposal.requirement_edits.push_back({files::tidy(path), bytes.at(path), std::move(text)});
+  }
+  if (recipe.torch->changes_python) {
+    const auto python = "Python " + recipe.torch->python.str();
+    proposal.notes.push_back({"the file's other pins must have releases for " + python + " too",
+                              "文件中的其他依赖也需要有适用于 " + python + " 的版本"});
+  }
+}
+
+}  // namespace cuwhy

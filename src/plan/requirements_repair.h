@@ -1,0 +1,11 @@
+#pragma once
+
+#include "plan/proposal.h"
+
+namespace cuwhy {
+
+// Plans the repair of the target's requirements file. An edit is offered only if the edited file
+// passes `check -r` with the planned torch.
+void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge& knowledge);
+
+}  // namespace cuwhy

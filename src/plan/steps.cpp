@@ -1,0 +1,140 @@
+#include "plan/steps.h"
+
+namespace cuwhy {
+namespace {
+
+Strings wheel_tool(const Installer& installer, const std::string& verb) {
+  if (installer.python.empty())
+    return installer.uv ? Strings{"uv", "pip", verb} : Strings{"pip", verb};
+  if (installer.uv) return {"uv", "pip", verb, "--python", installer.python};
+  return {installer.python, "-m", "pip", verb};
+}
+
+InstallStep::Kind wheel_kind(const Installer& installer) {
+  return installer.uv ? InstallStep::Kind::Uv : InstallStep::Kind::Pip;
+}
+
+std::string quoted(const std::string& word, Shell shell) {
+  auto posix = shell_quote(word);
+  if (posix == word) return word;
+  // Double quotes mean the same to every shell, as long as nothing in them expands.
+  if (word.find_first_of("\"$`\\!%") == std::string::npos) return '"' + printable(word) + '"';
+  return shell == Shell::PowerShell ? "'" + replace_all(printable(word), "'", "''") + "'" : posix;
+}
+
+std::string activation_of(const std::string& folder, Shell shell) {
+  if (shell == Shell::PowerShell) return "& " + quoted(folder + "/Scripts/Activate.ps1", shell);
+  const auto* const csh = shell == Shell::Csh ? ".csh" : "";
+  return shell_line({"source", folder + "/bin/activate" + (shell == Shell::Fish ? ".fish" : csh)},
+                    shell);
+}
+
+}  // namespace
+
+std::string package_in(const std::string& pin) {
+  return pin.substr(0, pin.find_first_of("=<>!~[ @"));
+}
+
+std::string variant_of(const TorchBuild& build) { return "cu" + packed(build.cuda); }
+
+std::string torch_index(const Installer& installer, const std::string& variant) {
+  const auto& mirror = installer.torch_mirror;
+  return (mirror.empty() ? "https://download.pytorch.org/whl" : mirror) + "/" + variant;
+}
+
+Strings index_options(const Installer& installer, const Version& torch, const std::string& variant,
+                      bool alone) {
+  const auto index = torch_index(installer, variant);
+  const bool mirrored = !installer.torch_mirror.empty();
+  if (!mirrored && torch < version(1, 11))
+    return {"-f", torch_index(installer, "torch_stable.html")};
+  if (!mirrored && torch >= version(2, 0) && alone && !installer.pypi_mirror) {
+    return {"--index-url", index};
+  }
+  Strings options{"--extra-index-url", index};
+  // Some mirrors copy the index, and others only list its files.
+  if (mirrored) options = options + Strings{"-f", index};
+  // Otherwise uv takes NumPy and its like from torch's index alone, which has few releases of them.
+  if (installer.uv) options = options + Strings{"--index-strategy", "unsafe-best-match"};
+  return options;
+}
+
+InstallStep wheel_step(const Installer& installer, const Strings& words, const Strings& sources) {
+  const auto& folder = installer.wheel_folder;
+  return {wheel_kind(installer),
+          wheel_tool(installer, "install") + words +
+              (folder.empty() ? sources : Strings{"--no-index", "-f", folder})};
+}
+
+Strings wishes_in(const InstallStep& step) {
+  const auto& words = step.arguments;
+  return {std::find(words.begin(), words.end(), "install") + 1, words.end()};
+}
+
+InstallStep wheel_removal(const Installer& installer, const Strings& packages) {
+  return {wheel_kind(installer), wheel_tool(installer, "uninstall") +
+                                     (installer.uv ? Strings{} : Strings{"-y"}) + packages};
+}
+
+InstallStep conda_step(const Installer& installer, const std::string& verb, const Strings& words) {
+  return {InstallStep::Kind::Conda,
+          Strings{installer.conda_program, verb} +
+              (installer.prefix.empty() ? Strings{} : Strings{"-p", installer.prefix}) + words};
+}
+
+NewEnvironment new_environment(const Situation& situation, const std::string& suffix,
+                               const Version& python) {
+  const auto& home = situation.home;
+  NewEnvironment made{.installer = situation.installer};
+  auto& installer = made.installer;
+  auto& arguments = made.creation.arguments;
+  made.creation.kind = InstallStep::Kind::Create;
+  const auto conda = installer.conda_program;
+  if (home.folder.empty()) {
+    installer.python = installer.prefix = "";
+    if (installer.uv) {
+      arguments = {"uv", "venv", "--python", python.str(), suffix};
+      made.activation = activation_of(suffix, installer.shell);
+    } else {
+      arguments = {conda, "create", "-n", suffix, "python=" + python.str()};
+      made.activation = conda + " activate " + suffix;
+    }
+    return made;
+  }
+  made.folder = installer.prefix = home.named ? home.folder : home.folder + "-" + suffix;
+  installer.python = made.folder + (situation.windows ? "/Scripts/python.exe" : "/bin/python");
+  made.activation = activation_of(made.folder, installer.shell);
+  const auto at_hand = home.pythons.find(python);
+  const bool found = at_hand != home.pythons.end();
+  if (!installer.conda && !installer.uv && found) {
+    arguments = {at_hand->second, "-m", "venv", made.folder};
+  } else if (!installer.conda && (installer.uv || (home.with_uv && !home.with_conda))) {
+    installer.uv = true;
+    arguments = {"uv", "venv", "--python", found ? at_hand->second : python.str(), made.folder};
+  } else {
+    arguments = {conda, "create", "-y", "-p", made.folder, "python=" + python.str(), "pip"};
+    made.activation =
+        shell_line({conda.substr(conda.rfind('/') + 1), "activate", made.folder}, installer.shell);
+  }
+  return made;
+}
+
+std::string shell_line(const Strings& arguments, Shell shell) {
+  return shell_line({}, arguments, shell);
+}
+
+std::string shell_line(const Strings& variables, const Strings& arguments, Shell shell) {
+  Strings words;
+  if (shell == Shell::Csh && !variables.empty()) words.emplace_back("env");
+  for (const auto& variable : variables) {
+    const auto name = variable.substr(0, variable.find('=') + 1);
+    const auto value = variable.substr(name.size());
+    words.push_back(shell == Shell::PowerShell
+                        ? "$env:" + name + "'" + replace_all(value, "'", "''") + "';"
+                        : name + quoted(value, shell));
+  }
+  for (const auto& argument : arguments) words.push_back(quoted(argument, shell));
+  return (shell == Shell::Notebook ? "!" : "") + join(words, " ");
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "plan/steps.h"
+
+// Packages that are compiled against one torch, and so must follow it.
+namespace cuwhy {
+
+struct TiedPackage {
+  std::string name = {};
+  std::string release = {};              // of the prebuilt wheel, if the table names one
+  std::string pin = {};                  // for torch's own command, where the index has it
+  std::optional<InstallStep> step = {};  // a command of its own, where it has not
+  std::string address = {};              // of the wheel, or of the page that lists it
+  Text note = {};
+  Strings rebuild = {};  // for a shell; never run, since a build can take hours
+};
+
+// Whether the package's own requirement of torch gives way, since a repair replaces the package.
+bool follows_torch(const std::string& package);
+
+// For those that the situation uses.
+std::vector<TiedPackage> tied_packages(const TorchBuild& build, const Version& python,
+                                       const Situation& situation, const Tables& tables);
+
+// "cp37-cp37m"
+std::string python_tag(const Version& python);
+
+}  // namespace cuwhy

@@ -1,0 +1,66 @@
+#include "platform/files.h"
+
+#include <fstream>
+
+namespace cuwhy::files {
+
+bool present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool same(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+fs::path tidy(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path normal = fs::absolute(path, ignored).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+fs::path real(const fs::path& path) {
+  std::error_code error;
+  const fs::path followed = fs::canonical(path, error);
+  return error ? path : followed;
+}
+
+Strings names_in(const fs::path& folder) {
+  Strings names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename().string());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string head(const fs::path& file, std::size_t limit) {
+  // file_size fails on a pipe or a device, where reading could wait for ever.
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  if (error) return "";
+  std::string bytes(std::min<std::uintmax_t>(size, limit), '\0');
+  std::ifstream stream(file, std::ios::binary);
+  stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  bytes.resize(static_cast<std::size_t>(stream.gcount()));
+  return bytes;
+}
+
+std::string setting(std::string_view text, std::string_view key, char separator) {
+  for (const std::string_view line : split(text, '\n')) {
+    const auto at = line.find(separator);
+    if (at != std::string_view::npos && lower(trim(line.substr(0, at))) == key)
+      return std::string(trim(line.substr(at + 1)));
+  }
+  return "";
+}
+
+}  // namespace cuwhy::files

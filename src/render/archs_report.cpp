@@ -1,0 +1,134 @@
+#include "render/archs_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/json_text.h"
+
+namespace cuwhy {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Strings names_of_kind(Codes codes, bool ptx) {
+  std::erase_if(codes, [&](const Code& code) { return code.ptx != ptx; });
+  return names_of(codes);
+}
+
+// The files of a wheel, taken as one.
+Kernels merged(const std::vector<KernelFile>& files) {
+  Kernels all;
+  for (const auto& file : files) {
+    for (const auto& [codes, count] : file.kernels.fatbins) all.fatbins[codes] += count;
+  }
+  return all;
+}
+
+Json to_json(const Kernels& kernels) {
+  const auto total = kernels.count();
+  auto partial = Json::object();
+  for (const auto& [code, count] : kernels.tally()) {
+    if (count < total) partial[code.name()] = count;
+  }
+  const auto codes = all_codes(kernels);
+  return {{"sass", names_of_kind(codes, false)},
+          {"ptx", names_of_kind(codes, true)},
+          {"fatbins", total},
+          {"partial", partial}};
+}
+
+Json to_json(const KernelFile& file, const Tables& tables) {
+  Json json{{"path", file.path}};
+  json.update(to_json(file.kernels));
+  json["common"] =
+      is_nvidia_library(file.path) ? Json() : Json(names_of(common_codes(file.kernels, tables)));
+  json["relinkable"] = names_of(file.kernels.relinkable);
+  const CudaRelease* cuda = cuda_for_ptx(file.kernels, tables);
+  json["ptx_cuda"] = cuda != nullptr ? Json(cuda->cuda.str()) : Json();
+  return json;
+}
+
+Text marked_list(const Kernels& kernels, bool ptx) {
+  const auto total = kernels.count();
+  Strings names;
+  for (const auto& [code, count] : kernels.tally()) {
+    if (code.ptx == ptx) names.push_back(code.name() + (count < total ? "*" : ""));
+  }
+  return names.empty() ? Text{"none", "无"} : verbatim(join(names, " "));
+}
+
+std::vector<Detail> rows_for(const KernelFile& file, const Tables& tables) {
+  const auto& kernels = file.kernels;
+  std::vector<Detail> rows{{{"machine code", "机器码"}, marked_list(kernels, false)},
+                           {verbatim("PTX"), marked_list(kernels, true)}};
+  if (!kernels.relinkable.empty()) {
+    rows.push_back({{"relinkable PTX", "可重新链接的 PTX"},
+                    verbatim(join(names_of(kernels.relinkable), " "))});
+  }
+  if (const CudaRelease* cuda = cuda_for_ptx(kernels, tables)) {
+    const auto driver = std::to_string(cuda->shipped_driver.major_part());
+    rows.push_back(
+        {{"PTX needs", "PTX 需要"}, {"driver " + driver + " or later", driver + " 或更新的驱动"}});
+  }
+  const auto total = kernels.count();
+  Strings partial;
+  for (const auto& [code, count] : kernels.tally()) {
+    if (count < total) partial.push_back(code.name() + " (" + std::to_string(count) + ")");
+  }
+  if (!partial.empty()) {
+    const auto all = std::to_string(total);
+    rows.push_back({{"* only in some", "* 并非都有"},
+                    Text{"of its " + all + " fatbins: ", "共 " + all + " 个 fatbin："} +
+                        verbatim(join(partial, ", "))});
+  }
+  if (is_nvidia_library(file.path)) {
+    rows.push_back({{"note", "注意"},
+                    {"NVIDIA's libraries also keep kernels outside their fatbins",
+                     "NVIDIA 的库在 fatbin 之外也存放内核"}});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string archs_as_text(const ArchsAnswer& answer, const Tables& tables, Style style) {
+  Page page(style);
+  if (answer.files.empty() && answer.damaged.empty()) {
+    page.say(verbatim(answer.path),
+             is_nvidia_library(answer.path)
+                 ? Text{"no CUDA code in fatbins; NVIDIA's libraries also keep kernels elsewhere",
+                        "fatbin 中没有 CUDA 代码；NVIDIA 的库也会把内核存放在别处"}
+                 : Text{"no CUDA code", "不含 CUDA 代码"});
+  }
+  for (const auto& file : answer.files) {
+    page.line(file.path);
+    page.table(rows_for(file, tables));
+    page.gap();
+  }
+  for (const auto& damage : answer.damaged) {
+    page.say({"damaged", "已损坏"}, verbatim(damage.path + ": " + damage.reason));
+  }
+  if (const auto& [outcome, file] = answer.judgement; answer.gpu && file != nullptr) {
+    const auto arch = "sm_" + packed(*answer.gpu);
+    const bool name_file = answer.files.size() > 1 && outcome != KernelOutcome::Runs;
+    page.say({"on " + arch, "在 " + arch + " 上"},
+             words_for(outcome) + verbatim(name_file ? " (" + file->path + ")" : ""));
+  }
+  return page.str();
+}
+
+std::string archs_as_json(const ArchsAnswer& answer, const Tables& tables) {
+  auto json = to_json(merged(answer.files));
+  json["files"] = Json::array();
+  for (const auto& file : answer.files) json["files"].push_back(to_json(file, tables));
+  json["damaged"] = Json::array();
+  for (const auto& damage : answer.damaged) {
+    json["damaged"].push_back({{"path", damage.path}, {"reason", damage.reason}});
+  }
+  if (answer.gpu) {
+    json["gpu"] = "sm_" + packed(*answer.gpu);
+    json["fit"] = answer.files.empty() ? Json() : Json(name_of(answer.judgement.outcome));
+  }
+  return json_text(json);
+}
+
+}  // namespace cuwhy

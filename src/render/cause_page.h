@@ -1,0 +1,14 @@
+#pragma once
+
+#include "render/page.h"
+
+// What `cuwhy causes` shows.
+namespace cuwhy {
+
+// The cause's fixes that can be put into words without a log.
+std::vector<Fix> general_fixes(const Cause& cause);
+
+std::string cause_as_text(const Cause& cause, Style style);
+std::string causes_as_text(const std::vector<Cause>& causes, Style style);
+
+}  // namespace cuwhy

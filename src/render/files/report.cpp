@@ -1,0 +1,88 @@
+#include "render/files/report.h"
+
+namespace cuwhy {
+namespace {
+
+Strings packages_in(const Facts& facts) {
+  Strings packages;
+  for (const char* name :
+       {"torchvision", "torchaudio", "triton", "numpy", "transformers", "accelerate", "deepspeed",
+        "lightning", "xformers", "flash_attn", "bitsandbytes", "vllm", "peft", "tensorflow"}) {
+    const auto version = facts.value(std::string(name) + ".version");
+    if (!version.empty()) packages.push_back(name + (" " + version));
+  }
+  return packages;
+}
+
+}  // namespace
+
+std::vector<Detail> environment_of(const Report& report) {
+  if (!report.answer->overview.empty()) return report.answer->overview;
+  auto facts = report.answer->facts;
+  facts.merge(report.installed);
+  std::vector<Detail> rows;
+  const auto add = [&](const Text& label, std::initializer_list<const char*> names) {
+    const auto* name =
+        std::find_if(names.begin(), names.end(), [&](const char* n) { return facts.known(n); });
+    if (name != names.end()) rows.push_back({label, verbatim(facts.value(*name))});
+  };
+  add(verbatim("torch"), {"torch.version"_fact});
+  // `build.cuda` may be only the usual one of that release, and a report must not pass on a guess.
+  add({"torch's CUDA", "torch 的 CUDA"}, {"torch.cuda"_fact});
+  if (facts.known("torch.cpu_only"))
+    rows.push_back({{"torch build", "torch 构建"}, {"CPU only", "仅支持 CPU"}});
+  add(verbatim("Python"), {"python.version"_fact});
+  add({"GPU", "显卡"}, {"gpu.name"_fact, "gpu.mention"_fact, "gpu.arch"_fact});
+  add({"GPUs", "显卡数量"}, {"gpu.count"_fact});
+  add({"driver", "驱动"}, {"driver.version"_fact});
+  add({"driver's CUDA", "驱动支持的 CUDA"}, {"driver.cuda"_fact});
+  add({"CUDA mentioned", "提到的 CUDA"}, {"toolkit.version"_fact});
+  add(verbatim("nvcc"), {"nvcc.version"_fact});
+  add(verbatim("cuDNN"), {"cudnn.version"_fact});
+  add(verbatim("NCCL"), {"nccl.version"_fact});
+  add(verbatim("GCC"), {"gcc.version"_fact});
+  add({"system", "系统"}, {"os.name"_fact});
+  if (const auto packages = packages_in(facts); !packages.empty())
+    rows.push_back({{"packages", "软件包"}, verbatim(join(packages, ", "))});
+  return rows;
+}
+
+std::vector<Text> remedies_tried(const Report& report, const Knowledge& knowledge) {
+  std::vector<Text> tried;
+  for (const auto& remedy : knowledge.remedies) {
+    if (report.answer->facts.known("tried." + remedy.id)) tried.push_back(remedy.text);
+  }
+  return tried;
+}
+
+Text what_was_replaced() {
+  return {
+      "Names of users and hosts, addresses and tokens were replaced by stand-ins in angle "
+      "brackets, in commands too. Some may have been missed:",
+      "用户名、主机名、地址和令牌已换成尖括号里的代号（命令中也一样），但仍可能有遗漏："};
+}
+
+Text plea_to_read() { return {"read this before you share it.", "分享之前请先通读一遍。"}; }
+
+std::string only_utf8(std::string text) {
+  static const Regex high_bytes(
+      R"(((?:[\xC2-\xDF]|\xE0[\xA0-\xBF]|[\xE1-\xEC\xEE\xEF][\x80-\xBF]|\xED[\x80-\x9F]|)"
+      R"((?:\xF0[\x90-\xBF]|[\xF1-\xF3][\x80-\xBF]|\xF4[\x80-\x8F])[\x80-\xBF])[\x80-\xBF])|[\x80-\xFF])");
+  return high_bytes.replace_all(std::move(text), R"(\1)");
+}
+
+std::vector<Mark> marks_of(const Answer& answer) {
+  std::vector<Mark> marks;
+  if (answer.failure) marks.push_back({answer.failure->origin, Mark::Kind::Failure});
+  if (answer.ending) marks.push_back({*answer.ending, Mark::Kind::Ending});
+  for (const auto& cause : answer.causes) {
+    for (const auto& origin : cause.evidence) marks.push_back({origin, Mark::Kind::Evidence});
+    if (answer.verdict == Verdict::Diagnosed) break;
+  }
+  for (const auto& note : answer.notes) {
+    if (note.origin) marks.push_back({*note.origin, Mark::Kind::Remark});
+  }
+  return marks;
+}
+
+}  // namespace cuwhy

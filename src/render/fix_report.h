@@ -1,0 +1,20 @@
+#pragma once
+
+#include "plan/proposal.h"
+#include "render/page.h"
+#include "trial/apply/outcome.h"
+
+namespace cuwhy {
+
+// The causes, the repair, its diffs, and what breaks next.
+std::string proposal_as_text(const Proposal& proposal, bool offer_apply, Style style);
+std::string outcome_as_text(const Outcome& outcome, Style style);
+
+// The answer, with the fields `repair` and `outcome` that docs/fix.md describes.
+std::string proposal_as_json(const Proposal& proposal, const std::optional<Outcome>& outcome,
+                             Language language);
+std::string outcome_as_json(const Outcome& outcome, Language language);
+
+std::string diff_of(const std::vector<FileEdit>& edits, const std::filesystem::path& base);
+
+}  // namespace cuwhy

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "render/files/report.h"
+#include "render/html/markup.h"
+
+// A square for each rank or node, and a key that says the same in words.
+namespace cuwhy {
+
+void write_ranks(Markup& page, const RankResults& ranks);
+void write_nodes(Markup& page, const NodesAnswer& nodes);
+
+}  // namespace cuwhy

@@ -1,0 +1,81 @@
+#include "render/html/log_listing.h"
+
+#include <array>
+
+namespace cuwhy {
+namespace {
+
+constexpr Extent kExtent{
+    .context = 5, .frames = 90, .message = 24, .total = 400, .one_speaker = false};
+constexpr std::size_t kLongestLine = 1000;
+constexpr std::size_t kLongestQuote = 240;
+
+void write_anchor(Markup& page, std::size_t log, std::size_t line) {
+  page << "log" << log + 1 << "-" << line;
+}
+
+}  // namespace
+
+LogListing::LogListing(const Transcript& transcript, std::vector<Mark> marks)
+    : marks_(std::move(marks)), logs_(transcript.show(marks_, kExtent)) {}
+
+void LogListing::quote(Markup& page, const Origin& origin) const {
+  const auto log = std::find_if(logs_.begin(), logs_.end(),
+                                [&](const ShownLog& shown) { return shown.name == origin.source; });
+  const bool listed =
+      log != logs_.end() && std::any_of(log->lines.begin(), log->lines.end(), [&](auto& line) {
+        return line.mark && line.number == origin.line;
+      });
+  auto place = origin.source;
+  // The listing has the whole path.
+  while (listed && place.size() > 24 && contains(place, "/")) place.erase(0, place.find('/') + 1);
+  if (origin.line > 0) place += ":" + std::to_string(origin.line);
+  page << "<dt>";
+  if (listed) {
+    write_anchor(page << "<a href=\"#", log - logs_.begin(), origin.line);
+    page << "\">";
+  }
+  page << place << (listed ? "</a>" : "") << "</dt><dd><samp>";
+  page.clipped(origin.text, kLongestQuote) << "</samp></dd>\n";
+}
+
+// Where the telling part lies beyond the cut, the answer's own quote of it follows.
+void LogListing::write_text(Markup& page, const std::string& log, const ShownLine& line) const {
+  const auto quoted = std::find_if(marks_.begin(), marks_.end(), [&](const Mark& mark) {
+    const auto& origin = mark.origin;
+    return origin.source == log && origin.line == line.number && origin.text.starts_with("...");
+  });
+  if (line.text.size() > kLongestLine && line.mark && quoted != marks_.end()) {
+    page.clipped(line.text, kLongestQuote) << " " << quoted->origin.text;
+  } else {
+    page.clipped(line.text, kLongestLine);
+  }
+}
+
+void LogListing::write(Markup& page) const {
+  constexpr std::array kStyles{"failure", "evidence", "remark", "evidence"};
+  if (logs_.empty()) return;
+  const bool calm = marks_.empty() || marks_.front().kind == Mark::Kind::Ending;
+  page.heading(calm ? Text{"The end of the log", "日志末尾"} : Text{"In the log", "日志"});
+  for (std::size_t i = 0; i < logs_.size(); ++i) {
+    const auto& [name, lines] = logs_[i];
+    page << "<figure><figcaption>" << name << R"(</figcaption><div class="log" style="--digits:)"
+         << std::to_string(lines.back().number).size() << "\">\n";
+    std::set<std::size_t> anchored;
+    for (const auto& line : lines) {
+      if (line.after_gap) page << "<div class=\"gap\">&#8942;</div>\n";
+      page << "<div data-line=\"" << line.number << "\"";
+      if (line.mark)
+        page << " class=\"" << kStyles.at(static_cast<std::size_t>(*line.mark)) << "\"";
+      if (line.mark && anchored.insert(line.number).second) {
+        write_anchor(page << " id=\"", i, line.number);
+        page << "\"";
+      }
+      write_text(page << (line.mark ? "><span><mark>" : "><span>"), name, line);
+      page << (line.mark ? "</mark>" : "") << "</span></div>\n";
+    }
+    page << "</div></figure>\n";
+  }
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,34 @@
+#include "render/reasons_report.h"
+
+#include "diagnose/rivals.h"
+
+namespace cuwhy {
+namespace {
+
+constexpr std::size_t kLongestValue = 80;
+
+}  // namespace
+
+std::string reasons_as_text(const Answer& answer, const Knowledge& knowledge, Style style) {
+  Page page(style);
+  std::vector<Detail> rows;
+  for (const auto& [name, values] : answer.facts.by_name()) {
+    const auto& [value, origin] = std::tie(values.front().value, values.front().origin);
+    const auto place = origin.source + (origin.line > 0 ? ":" + std::to_string(origin.line) : "");
+    const auto first_line = clip(value.substr(0, value.find('\n')), kLongestValue);
+    rows.push_back(
+        {verbatim(name), verbatim(first_line + (place.empty() ? "" : "   (" + place + ")"))});
+  }
+  if (!rows.empty())
+    page.say({"facts", "事实"}, {"what was found, and where", "发现了什么，出自哪里"});
+  page.table(rows);
+  page.gap();
+  rows.clear();
+  for (const auto& [id, because] : rivals_of(answer, knowledge))
+    rows.push_back({verbatim(id), because});
+  if (!rows.empty()) page.say({"other causes", "其他原因"}, {"why each lost", "各自落选的理由"});
+  page.table(rows);
+  return page.str();
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "render/page.h"
+
+namespace cuwhy {
+
+// The facts that were found, and why each rival of the first cause lost.
+std::string reasons_as_text(const Answer& answer, const Knowledge& knowledge, Style style);
+
+}  // namespace cuwhy

@@ -1,0 +1,343 @@
+#include "trial/apply/apply.h"
+
+#include <set>
+
+#include "platform/attended.h"
+#include "platform/encoding.h"
+#include "platform/files.h"
+#include "platform/host.h"
+#include "platform/output_file.h"
+#include "trial/apply/kept_packages.h"
+#include "trial/apply/running.h"
+#include "trial/apply/undo_record.h"
+#include "trial/apply/verify.h"
+
+namespace cuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+using State = Outcome::State;
+
+Outcome unchanged(const Text& why) {
+  return {State::Unchanged, why + Text{"; nothing was changed", "；没有做任何改动"}};
+}
+
+bool installs(const Proposal& proposal) {
+  return proposal.target.requirements.empty() && !proposal.repair.recipe.steps.empty();
+}
+
+bool is_system(const Proposal& proposal) {
+  return proposal.environment && proposal.environment->kind == Environment::Kind::System &&
+         !proposal.repair.recipe.new_environment;
+}
+
+// With its NVIDIA libraries, torch 2.4.1 unpacks to 5 GB from 2.8 GB of wheels; 1.13.1 to 3 GB.
+std::optional<Text> lack_of_space(const Proposal& proposal) {
+  const auto& [order, recipe] = std::tie(proposal.repair.order, proposal.repair.recipe);
+  constexpr std::uint64_t kMegabyte = 1000 * 1000;
+  std::uint64_t unpacked = 400 * kMegabyte;
+  if (order.build != nullptr && (order.goal != InstallGoal::Companions || recipe.new_environment)) {
+    unpacked = (order.build->torch >= version(2, 0) ? 6000 : 4000) * kMegabyte;
+  }
+  const fs::path home = recipe.new_environment
+                            ? fs::path(recipe.new_environment->folder).parent_path()
+                            : proposal.environment->prefix;
+  std::vector<std::pair<fs::path, std::uint64_t>> needs{{home, unpacked}};
+  if (!recipe.installer.uv) needs.emplace_back(fs::temp_directory_path(), unpacked / 2);
+  std::map<std::uint64_t, std::uint64_t> by_device;
+  for (const auto& [folder, bytes] : needs) {
+    const auto space = disk_space(folder);
+    if (!space) continue;
+    by_device[space->device] += bytes;
+    if (by_device[space->device] <= space->free_bytes) continue;
+    const auto needed = std::to_string(by_device[space->device] / kMegabyte);
+    const auto free = std::to_string(space->free_bytes / kMegabyte);
+    return Text{
+        "the install needs about " + needed + " MB on the disk of " + folder.string() +
+            ", which has " + free + " MB free; free some, or move `TMPDIR` or use `--new-env DIR`",
+        "安装需要 " + folder.string() + " 所在的磁盘有约 " + needed + " MB 空间，目前只剩 " + free +
+            " MB；请清理空间，或更换 `TMPDIR`、使用 `--new-env DIR`"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Text> stale_edit(const Proposal& proposal) {
+  for (const auto& edit : proposal.edits) {
+    if (holds(edit.file, edit.before)) continue;
+    const auto name = edit.file.string();
+    return Text{name + " has changed since the plan was made", name + " 在生成方案之后被修改过"};
+  }
+  return std::nullopt;
+}
+
+Outcome unresolved(const InstallStep& step) {
+  if (Attendance::interrupted()) return unchanged({"interrupted in the dry run", "试运行被中断"});
+  Text why{"the installer's dry run failed, as its words above show",
+           "安装程序试运行失败，原因见上方输出"};
+  const bool needs_torch_index =
+      std::any_of(step.arguments.begin(), step.arguments.end(),
+                  [](auto& word) { return word == "-f" || word.ends_with("index-url"); });
+  auto outcome = unchanged(why);
+  if (needs_torch_index && !has(step.arguments, "--no-index")) {
+    outcome.headline =
+        outcome.headline +
+        Text{
+            ". If torch's index cannot be reached from here, plan from PyPI alone with "
+            "`--pypi-only`, or name a mirror with `--torch-mirror URL`",
+            "。如果这里无法访问 torch 的索引，可以用 `--pypi-only` 只从 PyPI 选择版本，"
+            "或用 `--torch-mirror URL` 指定镜像"};
+  }
+  return outcome;
+}
+
+// All the pins of an edited requirements file, where the Python at hand is the one it is for.
+std::optional<Outcome> try_requirements(const Proposal& proposal, std::vector<Detail>& details) {
+  const auto& recipe = proposal.repair.recipe;
+  const auto& name = proposal.target.requirements;
+  const bool only_main = proposal.requirement_edits.size() == 1 &&
+                         files::same(proposal.requirement_edits.front().file, name);
+  if (!proposal.environment || recipe.new_environment || recipe.installer.conda ||
+      recipe.steps.empty()) {
+    details.push_back({{"not tried", "未验证"},
+                       {"no installer has resolved the file, since its environment is not at hand",
+                        "手头没有对应的环境，因此没有让安装程序解析这个文件"}});
+    return std::nullopt;
+  }
+  auto installer = recipe.installer;
+  installer.python = proposal.environment->executable;
+  installer.uv = !proposal.environment->folder_of("pip");
+  auto step = wheel_step(installer, wishes_in(recipe.steps.front()));
+  if (installer.uv)
+    step.arguments = step.arguments + Strings{"--index-strategy", "unsafe-best-match"};
+  // Beside the original, so that its includes are found.
+  const auto copy =
+      files::tidy(name).parent_path() / (".cuwhy-" + fs::path(name).filename().string());
+  if (only_main && proposal.is_pip_file) {
+    // uv refuses a comment in a local encoding, such as GBK.
+    replace_file(copy, decoded(proposal.requirement_edits.front().after));
+    step.arguments = step.arguments + Strings{"-r", copy};
+  }
+  const bool resolved = dry_run(step, installer, is_system(proposal)).has_value();
+  if (only_main && proposal.is_pip_file) fs::remove(copy);
+  return resolved ? std::nullopt : std::optional(unresolved(step));
+}
+
+// `names` are those that the repair would install.
+std::optional<Outcome> refusal_to_replace(const Proposal& proposal, const Strings& names) {
+  if (proposal.repair.recipe.new_environment) return std::nullopt;
+  const auto& environment = *proposal.environment;
+  for (const auto& name : names) {
+    const Package* package = environment.package(name);
+    const auto why = package != nullptr ? why_irreplaceable(*package, environment) : std::nullopt;
+    if (!why) continue;
+    return unchanged(
+        *why + Text{", so it could not be brought back. Add `--new-env DIR` to make a "
+                    "repaired environment beside this one",
+                    "，替换之后无法恢复。请加上 `--new-env DIR`，在旁边另建一个修复好的环境"});
+  }
+  return std::nullopt;
+}
+
+// Those that its commands name, short of one that is only held at its present release.
+Strings named_wheels(const Proposal& proposal) {
+  const auto& repair = proposal.repair;
+  Strings names;
+  for (const auto& step : repair.recipe.steps) {
+    if (step.kind == InstallStep::Kind::Conda) continue;
+    for (const auto& word : wishes_in(step)) names.push_back(package_in(word));
+  }
+  if (repair.order.build == nullptr || repair.order.goal == InstallGoal::Companions)
+    std::erase(names, "torch");
+  return names;
+}
+
+std::optional<Outcome> try_install(const Proposal& proposal, UndoRecord& record) {
+  const auto& recipe = proposal.repair.recipe;
+  if (const auto& made = recipe.new_environment; made && !run_step(made->creation, false)) {
+    return unchanged({"the new environment could not be made", "无法创建新环境"});
+  }
+  for (const auto& step : recipe.steps) {
+    auto planned = dry_run(step, recipe.installer, is_system(proposal));
+    if (!planned) return unresolved(step);
+    planned->merge(record.planned);
+    record.planned = std::move(*planned);
+  }
+  Strings names;
+  for (const auto& [name, release] : record.planned) names.push_back(name);
+  return refusal_to_replace(proposal, names);
+}
+
+// Inside the environment, where hard links cost nothing and the files go when it does.
+std::optional<Outcome> keep_replaced(const Proposal& proposal, UndoRecord& record) try {
+  const auto& environment = *proposal.environment;
+  const auto folder = is_system(proposal) ? fs::path(record.file).replace_extension(".kept")
+                                          : environment.prefix / ".cuwhy-undo" / record.file.stem();
+  record.kept = folder;
+  save(record);
+  std::set<std::string> seen;
+  for (const auto& package : environment.packages) {
+    if (record.planned.contains(package.name) && seen.insert(package.name).second &&
+        may_read_and_write(package.site)) {
+      keep_package(package, folder);
+    }
+  }
+  return std::nullopt;
+} catch (const fs::filesystem_error& error) {
+  return unchanged(
+      Text{"the present packages could not be kept for an undo (", "无法为撤销保留现有的软件包（"} +
+      verbatim(error.what()) +
+      Text{"); `--new-env DIR` leaves them alone", "）；用 `--new-env DIR` 可以不动它们"});
+}
+
+// Where the builds that are installed now can be had again.
+Strings sources_of_present(const Situation& here, const Tables& tables) {
+  const auto& installer = here.installer;
+  if (!installer.wheel_folder.empty()) return {"--no-index", "-f", installer.wheel_folder};
+  Strings sources;
+  for (const auto* name : {"torch", "torchvision", "torchaudio"}) {
+    const auto number = here.uses(name) ? here.packages.at(name) : "";
+    if (!here.torch || !contains(number, "+")) continue;
+    const auto options =
+        index_options(installer, *here.torch, number.substr(number.find('+') + 1), false);
+    if (!has(sources, options.at(1))) sources = sources + options;
+  }
+  const TorchBuild* build = choose_build(InstallGoal::Companions, here, tables);
+  if (build == nullptr || !here.python) return sources;
+  for (const auto& tied : tied_packages(*build, here.python->series(), here, tables)) {
+    if (tied.address.ends_with(".html")) sources = sources + Strings{"-f", tied.address};
+  }
+  return sources;
+}
+
+UndoRecord record_for(const Proposal& proposal, const Tables& tables) {
+  UndoRecord record;
+  record.state = "started";
+  record.project = proposal.project;
+  for (const auto& edit : proposal.edits)
+    record.files.push_back({files::tidy(edit.file), edit.before, edit.after});
+  if (proposal.environment && proposal.target.requirements.empty())
+    record.environment = proposal.environment->prefix;
+  if (!installs(proposal)) return record;
+  record.installer = proposal.situation.installer;
+  if (const auto& made = proposal.repair.recipe.new_environment) {
+    record.created = made->folder;
+  } else {
+    record.before = packages_of(*proposal.environment);
+    record.sources = sources_of_present(proposal.situation, tables);
+  }
+  return record;
+}
+
+// What went wrong, if anything. Files come last, since they are written for the new packages.
+std::optional<Text> carry_out(const Proposal& proposal, Strings& written) try {
+  const auto& recipe = proposal.repair.recipe;
+  for (const auto& step : installs(proposal) ? recipe.steps : std::vector<InstallStep>{}) {
+    if (run_step(step, is_system(proposal))) continue;
+    return Attendance::interrupted() ? Text{"the install was interrupted", "安装被中断"}
+                                     : Text{"the installer failed", "安装程序出错"};
+  }
+  if (auto stale = stale_edit(proposal)) return stale;
+  for (const auto& edit : proposal.edits) {
+    replace_file(edit.file, edit.after);
+    written.push_back(edit.file);
+  }
+  return std::nullopt;
+} catch (const std::exception& error) {
+  return verbatim(error.what());
+}
+
+std::vector<Detail> state_left(const UndoRecord& record, const Strings& written, Shell shell) {
+  std::vector<Detail> details;
+  if (record.after) {
+    const auto change = describe_change(record.before, *record.after);
+    details.push_back({{"packages", "软件包"},
+                       change.empty() ? Text{"no version has changed", "版本没有变化"} : change});
+  }
+  if (!record.created.empty())
+    details.push_back({{"new environment", "新环境"}, verbatim(record.created)});
+  if (const auto names = kept_names(record.kept); !names.empty()) {
+    details.push_back(
+        {{"kept", "已保留"},
+         {"the earlier " + join(names, ", ") + ", in " + record.kept +
+              "; delete that folder to free the space",
+          "原来的 " + join(names, "、") + " 保存在 " + record.kept + "；删除该目录即可释放空间"}});
+  }
+  if (!record.files.empty()) {
+    details.push_back(
+        {{"edited", "已修改"},
+         written.empty() ? Text{"no file", "没有修改文件"} : verbatim(join(written, ", "))});
+  }
+  const auto scope = record.environment.empty() ? Strings{"--project", record.project}
+                                                : Strings{"--env", record.environment};
+  details.push_back({{"to go back", "如需恢复"},
+                     verbatim(shell_line(Strings{"cuwhy", "fix", "--undo"} + scope, shell))});
+  return details;
+}
+
+}  // namespace
+
+std::optional<Outcome> refusal_of(const Proposal& proposal, bool may_change_system) {
+  if (!installs(proposal)) return std::nullopt;
+  if (!proposal.environment) {
+    return unchanged({"the environment of this log is not at hand; name it with `--env DIR`",
+                      "找不到这份日志对应的环境，请用 `--env DIR` 指定"});
+  }
+  const auto prefix = proposal.environment->prefix.string();
+  if (is_system(proposal) && !may_change_system) {
+    return unchanged(
+        {prefix + " is no virtual environment: add `--system` to change it, as on Colab or in a "
+                  "container, or `--new-env DIR` to leave it alone",
+         prefix + " 不是虚拟环境：如需修改它（例如在 Colab 或容器中）请加上 `--system`，"
+                  "或用 `--new-env DIR` 另建一个环境"});
+  }
+  if (const auto& made = proposal.repair.recipe.new_environment;
+      made && files::present(made->folder)) {
+    return unchanged({made->folder + " exists already; name another folder with `--new-env DIR`",
+                      made->folder + " 已经存在，请用 `--new-env DIR` 另选一个目录"});
+  }
+  if (auto refusal = refusal_to_replace(proposal, named_wheels(proposal))) return refusal;
+  const auto lack = lack_of_space(proposal);
+  return lack ? std::optional(unchanged(*lack)) : std::nullopt;
+}
+
+Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
+  if (const auto stale = stale_edit(proposal)) return unchanged(*stale);
+  const Attendance attendance;
+  auto record = record_for(proposal, knowledge.tables);
+  const auto faults_before =
+      installs(proposal) ? faults_at(record.environment, proposal.target, knowledge) : Strings{};
+  save(record);
+
+  std::vector<Detail> caveats;
+  auto refused = installs(proposal) ? try_install(proposal, record) : std::nullopt;
+  if (!refused && installs(proposal) && record.created.empty())
+    refused = keep_replaced(proposal, record);
+  if (!proposal.requirement_edits.empty()) refused = try_requirements(proposal, caveats);
+  if (refused) {
+    if (!record.created.empty()) remove_environment(record.created);
+    discard(record);
+    return *refused;
+  }
+
+  Strings written;
+  const auto trouble = carry_out(proposal, written);
+  const auto failure = Attendance::interrupted() ? State::Interrupted : State::Failed;
+  if (installs(proposal) && record.created.empty()) {
+    record.after = packages_of(find_environment(record.installer.python));
+  }
+  for (const auto& [stamp, path] : stamps_in(record.created)) record.made.push_back(stamp);
+  record.state = trouble ? name_of(failure, kOutcomeNames) : "applied";
+  save(record);
+
+  auto outcome =
+      trouble ? Outcome{failure, *trouble + Text{", and left things as follows", "，当前状态如下"}}
+              : verify(proposal, installs(proposal) ? proposal.repair.recipe.installer.python : "",
+                       faults_before, knowledge);
+  for (const auto& more :
+       {caveats, state_left(record, written, proposal.situation.installer.shell)}) {
+    outcome.details.insert(outcome.details.end(), more.begin(), more.end());
+  }
+  return outcome;
+}
+
+}  // namespace cuwhy

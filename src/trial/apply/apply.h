@@ -1,0 +1,14 @@
+#pragma once
+
+#include "plan/proposal.h"
+#include "trial/apply/outcome.h"
+
+namespace cuwhy {
+
+// Why the proposal must not be carried out, if it must not. It changes nothing.
+std::optional<Outcome> refusal_of(const Proposal& proposal, bool may_change_system);
+
+// Resolves, records how to go back, installs, edits, and verifies.
+Outcome apply(const Proposal& proposal, const Knowledge& knowledge);
+
+}  // namespace cuwhy

@@ -1,0 +1,117 @@
+#include "trial/apply/running.h"
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "base/regex.h"
+#include "inspect/environment/environment.h"
+#include "inspect/environment/installed.h"
+#include "plan/tied_packages.h"
+#include "platform/attended.h"
+#include "platform/files.h"
+#include "platform/output_file.h"
+
+namespace cuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool pip_has_dry_run(const Installer& installer) {
+  const auto environment = find_environment(installer.python);
+  const Package* pip = environment.package("pip");
+  return pip == nullptr || Version::parse(pip->version) >= version(22, 2);
+}
+
+Command command_for(const InstallStep& step, bool system_python) {
+  Command command{step.arguments};
+  if (step.kind == InstallStep::Kind::Conda) command.arguments.emplace_back("-y");
+  if (system_python) {
+    // As variables, which an installer from before PEP 668 ignores.
+    command.variables = {{"PIP_BREAK_SYSTEM_PACKAGES", "1"}, {"UV_BREAK_SYSTEM_PACKAGES", "1"}};
+  }
+  return command;
+}
+
+PlannedWheels planned_by_pip(const fs::path& report) {
+  constexpr std::size_t kLargestReport = std::size_t{1} << 28U;
+  const auto json = nlohmann::json::parse(files::head(report, kLargestReport), nullptr, false);
+  PlannedWheels planned;
+  if (!json.contains("install")) return planned;
+  for (const auto& entry : json["install"]) {
+    const auto metadata = entry.value("metadata", nlohmann::json::object());
+    planned[normalised_package_name(metadata.value("name", ""))] = metadata.value("version", "");
+  }
+  return planned;
+}
+
+// uv says it only in words. The dry run that the user watched has filled its cache.
+std::optional<PlannedWheels> planned_by_uv(InstallStep step, bool system_python) {
+  static const Regex added(R"(^ \+ ([\w.-]+)(?:==(\S+))?)");
+  step.arguments.emplace_back("--color=never");
+  const auto said = capture(command_for(step, system_python), std::chrono::minutes(30));
+  if (!said.ok()) return std::nullopt;
+  PlannedWheels planned;
+  for (const auto& line : split(said.errors, '\n')) {
+    if (const auto found = added.search(line))
+      planned[normalised_package_name((*found)[1])] = (*found)[2];
+  }
+  return planned;
+}
+
+// A download ignores what is installed, so it also fetches a torch that the install would leave.
+PlannedWheels planned_by_download(const fs::path& folder, const Strings& words) {
+  PlannedWheels planned;
+  for (const auto& file : files::names_in(folder)) {
+    const auto parts = split(file, '-');
+    const auto name = normalised_package_name(parts.front());
+    const bool named =
+        std::ranges::any_of(words, [&](auto& word) { return package_in(word) == name; });
+    if (named || (name != "torch" && !follows_torch(name)))
+      planned[name] = file.ends_with(".whl") && parts.size() > 1 ? parts[1] : "";
+  }
+  return planned;
+}
+
+}  // namespace
+
+bool run_step(const InstallStep& step, bool system_python) {
+  const auto command = command_for(step, system_python);
+  std::fprintf(stderr, "\n$ %s\n", shell_line(command.arguments, Shell::Posix).c_str());
+  return Attendance::run(command) == 0 && !Attendance::interrupted();
+}
+
+std::optional<PlannedWheels> dry_run(InstallStep step, const Installer& installer,
+                                     bool system_python) {
+  auto& words = step.arguments;
+  if (step.kind != InstallStep::Kind::Pip) {
+    words.emplace_back("--dry-run");
+    if (!run_step(step, system_python)) return std::nullopt;
+    return step.kind == InstallStep::Kind::Uv ? planned_by_uv(step, system_python)
+                                              : PlannedWheels{};
+  }
+  const ScratchFolder folder;
+  if (pip_has_dry_run(installer)) {
+    const auto report = folder.path() / "report.json";
+    words = words + Strings{"--dry-run", "--report", report};
+    return run_step(step, system_python) ? std::optional(planned_by_pip(report)) : std::nullopt;
+  }
+  // An older pip resolves as it downloads, and its cache keeps the files for the install.
+  std::replace(words.begin(), words.end(), std::string("install"), std::string("download"));
+  std::erase(words, "--force-reinstall");
+  words = words + Strings{"-d", folder.path()};
+  if (!run_step(step, system_python)) return std::nullopt;
+  return planned_by_download(folder.path(), words);
+}
+
+bool holds(const fs::path& file, const std::string& bytes) {
+  return files::present(file) && files::head(file, bytes.size() + 1) == bytes;
+}
+
+void remove_environment(const fs::path& folder) {
+  if (files::present(folder / "pyvenv.cfg") || files::is_folder(folder / "conda-meta") ||
+      files::names_in(folder).empty()) {
+    fs::remove_all(folder);
+  }
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+
+#include "plan/steps.h"
+
+// What apply and undo share. An Attendance must be alive.
+namespace cuwhy {
+
+// Shows the command, and runs it with its progress visible.
+bool run_step(const InstallStep& step, bool system_python);
+// Versions by normalised name. A version is empty where the installer does not tell it.
+using PlannedWheels = std::map<std::string, std::string>;
+// Has the installer resolve the step's pins, and change nothing. Gives the wheels that it would
+// install, or nothing if it failed.
+std::optional<PlannedWheels> dry_run(InstallStep step, const Installer& installer,
+                                     bool system_python);
+
+bool holds(const std::filesystem::path& file, const std::string& bytes);
+// Only a folder that looks like an environment, or an empty one.
+void remove_environment(const std::filesystem::path& folder);
+
+}  // namespace cuwhy

@@ -1,0 +1,175 @@
+#include "trial/apply/undo.h"
+
+#include "platform/attended.h"
+#include "platform/files.h"
+#include "platform/output_file.h"
+#include "trial/apply/kept_packages.h"
+#include "trial/apply/undo_plan.h"
+
+namespace cuwhy {
+namespace {
+
+using State = Outcome::State;
+
+Text listed(const SavedPackages& packages) {
+  Strings names;
+  for (const auto& package : packages) names.push_back(package.name + " " + package.version);
+  return {join(names, ", "), join(names, "、")};
+}
+
+// Removals come first, since they may delete files of what is restored.
+std::vector<InstallStep> steps_of(const UndoPlan& plan, const UndoRecord& record) {
+  std::array<Strings, 2> removed;
+  std::array<Strings, 2> restored;  // wheels, then conda's
+  for (const auto& package : plan.to_remove)
+    removed.at(package.site.empty() ? 1 : 0).push_back(package.name);
+  for (const auto& package : plan.to_fetch) {
+    if (package.site.empty()) {
+      restored[1].push_back(package.source.empty() ? package.name + "=" + package.version
+                                                   : package.source);
+    } else if (package.editable) {
+      restored[0] = restored[0] + Strings{"-e", package.source};
+    } else {
+      // With "==", a labelled build of the release would do as well.
+      const bool has_twins = package.name.starts_with("torch") && !contains(package.version, "+");
+      restored[0].push_back(package.source.empty()
+                                ? package.name + (has_twins ? "===" : "==") + package.version
+                                : package.name + " @ " + package.source);
+    }
+  }
+  const auto& installer = record.installer;
+  std::vector<InstallStep> steps;
+  if (!removed[0].empty()) steps.push_back(wheel_removal(installer, removed[0]));
+  if (!removed[1].empty())
+    steps.push_back(conda_step(installer, "remove", Strings{"--force"} + removed[1]));
+  if (!restored[1].empty()) steps.push_back(conda_step(installer, "install", restored[1]));
+  if (!restored[0].empty()) {
+    steps.push_back(wheel_step(installer, Strings{"--force-reinstall", "--no-deps"} + restored[0],
+                               record.sources));
+  }
+  return steps;
+}
+
+Outcome restore_packages(const UndoRecord& record) {
+  const auto environment = find_environment(record.installer.python);
+  const bool system = environment.kind == Environment::Kind::System;
+  const auto plan = plan_undo(record, environment);
+  if (!plan.in_the_way.empty()) {
+    return {State::Unchanged,
+            Text{"an undo would revert or break what was installed after the repair (",
+                 "撤销会还原或破坏修复之后安装的软件包（"} +
+                listed(plan.in_the_way) + Text{"); nothing was changed", "）；没有做任何改动"},
+            {{{"since before the repair", "与修复前相比"},
+              describe_change(record.before, packages_of(environment))},
+             {{"to go back anyway", "如仍要恢复"},
+              {"uninstall those, and run this again", "请先卸载这些包，再重新运行"}}}};
+  }
+  const auto steps = steps_of(plan, record);
+  if (!steps.empty() && has(steps.back().arguments, "--no-deps") &&
+      !dry_run(steps.back(), record.installer, system)) {
+    return {State::Unchanged,
+            {"the earlier packages cannot be had, as the installer's words above show; nothing was "
+             "changed",
+             "无法获取原来的软件包，原因见上方输出；没有做任何改动"}};
+  }
+  const bool ran =
+      std::all_of(steps.begin(), steps.end(), [&](auto& step) { return run_step(step, system); });
+  for (const auto& name : ran ? plan.to_put_back : Strings{}) put_back(name, record.kept);
+  const auto now = packages_of(find_environment(record.installer.python));
+  Outcome outcome{State::Undone, {}};
+  if (const auto change = describe_change(packages_of(environment), now); !change.empty()) {
+    outcome.details.push_back({{"packages", "软件包"}, change});
+  }
+  if (!plan.staying.empty())
+    outcome.details.push_back(
+        {{"needed by later installs", "之后安装的包仍需要"}, listed(plan.staying)});
+  if (ran && missing_from(now, plan.to_fetch).empty()) return outcome;
+  outcome.state = Attendance::interrupted() ? State::Interrupted : State::Failed;
+  outcome.headline = {"the undo did not finish; run it again to go on",
+                      "恢复没有完成，再次运行可以继续"};
+  return outcome;
+}
+
+// Why the new environment must stay, if it must: only what the repair made is deleted.
+std::optional<Text> why_it_stays(const UndoRecord& record) {
+  for (const auto& [stamp, path] : stamps_in(record.created)) {
+    if (record.made.empty())
+      return Text{"it is not known which of its files the repair made",
+                  "无法确定其中哪些文件是修复时生成的"};
+    if (!std::ranges::binary_search(record.made, stamp))
+      return Text{path + " was written after the repair", path + " 是修复之后写入的"};
+  }
+  return std::nullopt;
+}
+
+Detail staying_environment(const UndoRecord& record, const Text& why) {
+  return {
+      {"not deleted", "不删除"},
+      verbatim(record.created) + Text{", since ", "，因为"} + why +
+          Text{"; delete it yourself once you need nothing in it", "；确认不再需要后请自行删除"}};
+}
+
+// Gives the files that were left alone, since they have changed.
+Strings restore_files(const UndoRecord& record, std::vector<Detail>& details) {
+  Strings changed;
+  for (const auto& edit : record.files) {
+    if (holds(edit.file, edit.after)) {
+      replace_file(edit.file, edit.before);
+      details.push_back({{"restored", "已恢复"}, verbatim(edit.file)});
+    } else if (!holds(edit.file, edit.before)) {
+      changed.push_back(edit.file);
+    }
+  }
+  return changed;
+}
+
+}  // namespace
+
+std::vector<Detail> undo_preview(const UndoRecord& record) {
+  std::vector<Detail> rows{{{"applied", "执行时间"}, verbatim(record.time)}};
+  if (!record.created.empty()) {
+    const auto why = why_it_stays(record);
+    rows.push_back(why ? staying_environment(record, *why)
+                       : Detail{{"deletes", "将删除"}, verbatim(record.created)});
+  } else if (!record.installer.python.empty()) {
+    const auto plan = plan_undo(record, find_environment(record.installer.python));
+    auto restored = plan.to_fetch;
+    for (const auto& package : record.before) {
+      if (has(plan.to_put_back, package.name)) restored.push_back(package);
+    }
+    if (!plan.to_remove.empty()) rows.push_back({{"removes", "将卸载"}, listed(plan.to_remove)});
+    if (!restored.empty()) rows.push_back({{"restores", "将恢复"}, listed(restored)});
+  }
+  for (const auto& edit : record.files)
+    rows.push_back({{"restores", "将恢复"}, verbatim(edit.file)});
+  return rows;
+}
+
+Outcome undo(const UndoRecord& record) {
+  const Attendance attendance;
+  Outcome outcome{State::Undone, {}};
+  if (const auto why = why_it_stays(record)) {
+    outcome.details.push_back(staying_environment(record, *why));
+  } else if (!record.created.empty()) {
+    remove_environment(record.created);
+    outcome.details.push_back({{"deleted", "已删除"}, verbatim(record.created)});
+  } else if (!record.installer.python.empty()) {
+    outcome = restore_packages(record);
+    if (outcome.state != State::Undone) return outcome;
+  }
+  if (const auto changed = restore_files(record, outcome.details); !changed.empty()) {
+    const auto list = join(changed, ", ");
+    outcome.state = State::Failed;
+    outcome.headline = {
+        list + " has changed since the repair and was left alone; its earlier contents are in " +
+            record.file.string(),
+        list + " 在修复之后又被修改过，因此没有覆盖；原内容保存在 " + record.file.string()};
+    return outcome;
+  }
+  discard(record);
+  outcome.headline = {"the repair of " + record.time + " is undone",
+                      "已撤销 " + record.time + " 的修复"};
+  return outcome;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,246 @@
+#include "trial/apply/undo_record.h"
+
+#include <algorithm>
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.h"
+#include "inspect/environment/metadata.h"
+#include "platform/files.h"
+#include "platform/host.h"
+#include "platform/output_file.h"
+#include "platform/shell_variables.h"
+
+namespace cuwhy {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SavedPackage, name, version, site, source, editable,
+                                                files)
+
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr int kFormat = 1;
+constexpr std::size_t kLargestFile = std::size_t{1} << 30U;
+
+Json read_json(const fs::path& file) {
+  return Json::parse(files::head(file, kLargestFile), nullptr, false);
+}
+
+// JSON holds only UTF-8, and a source file may be in any encoding.
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned char byte : bytes) hex += {kDigits[byte >> 4U], kDigits[byte & 15U]};
+  return hex;
+}
+
+std::string from_hex(const std::string& hex) {
+  std::string bytes;
+  for (std::size_t i = 0; i < hex.size(); i += 2) {
+    bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
+  }
+  return bytes;
+}
+
+// FNV-1a, since it is saved and must be the same in every build.
+std::uint64_t digest_of(std::string_view bytes) {
+  std::uint64_t digest = 14695981039346656037ULL;
+  for (const unsigned char byte : bytes) digest = (digest ^ byte) * 1099511628211ULL;
+  return digest;
+}
+
+SavedPackage saved(const Package& package) {
+  SavedPackage result{package.name, package.version, package.site, ""};
+  result.files = digest_of(files::head(package.metadata / "RECORD", kLargestFile));
+  // PEP 610
+  const auto origin = read_json(package.metadata / "direct_url.json");
+  if (!origin.is_object()) return result;
+  result.source = origin.value("url", "");
+  if (const auto vcs = origin.value("vcs_info", Json::object()); !vcs.empty()) {
+    result.source = vcs.value("vcs", "") + "+" + result.source + "@" + vcs.value("commit_id", "");
+  }
+  if (origin.contains("subdirectory"))
+    result.source += "#subdirectory=" + origin.value("subdirectory", "");
+  result.editable = origin.value("dir_info", Json::object()).value("editable", false);
+  return result;
+}
+
+fs::path records_folder() {
+  const auto state = shell_variable("XDG_STATE_HOME");
+  const auto home = shell_variable("HOME");
+  if (state.empty() && home.empty())
+    throw Error("set HOME or XDG_STATE_HOME, where undo records are kept");
+  return (state.empty() ? fs::path(home) / ".local/state" : fs::path(state)) / "cuwhy/undo";
+}
+
+UndoRecord load(const fs::path& file) try {
+  const auto json = read_json(file);
+  if (json.at("format") != kFormat) throw Error("it was written by a later cuwhy");
+  const auto& tool = json.at("installer");
+  UndoRecord record;
+  record.file = file;
+  json.at("time").get_to(record.time);
+  json.at("state").get_to(record.state);
+  json.at("project").get_to(record.project);
+  json.at("environment").get_to(record.environment);
+  json.at("created").get_to(record.created);
+  tool.at("uv").get_to(record.installer.uv);
+  tool.at("python").get_to(record.installer.python);
+  tool.at("conda").get_to(record.installer.conda_program);
+  tool.at("sources").get_to(record.sources);
+  record.installer.prefix = record.environment;
+  json.at("before").get_to(record.before);
+  if (!json.at("after").is_null()) record.after = json.at("after").get<SavedPackages>();
+  record.planned = json.value("planned", PlannedWheels{});
+  record.kept = json.value("kept", "");
+  record.made = json.value("made", std::vector<std::uint64_t>{});
+  for (const auto& edit : json.at("files")) {
+    record.files.push_back({edit.at("path").get<std::string>(), from_hex(edit.at("before_hex")),
+                            from_hex(edit.at("after_hex"))});
+  }
+  return record;
+} catch (const std::exception& error) {
+  throw Error("cannot read the undo record " + file.string() + ": " + error.what());
+}
+
+}  // namespace
+
+SavedPackages packages_of(const Environment& environment) {
+  SavedPackages packages;
+  for (const auto& package : environment.conda_packages) {
+    const auto record = read_json(package.record);
+    packages.push_back({package.name, package.version + "=" + package.build, "",
+                        record.is_object() ? record.value("url", "") : ""});
+  }
+  for (const auto& package : environment.packages) {
+    const bool pips =
+        installed_from_wheel(package) && files::present(package.metadata / "INSTALLER");
+    if (pips || environment.conda_packages.empty()) packages.push_back(saved(package));
+  }
+  return packages;
+}
+
+SavedPackages missing_from(const SavedPackages& others, SavedPackages some) {
+  std::set<std::array<std::string_view, 3>> known;
+  for (const auto& other : others) known.insert({other.name, other.version, other.site});
+  std::erase_if(some, [&](const SavedPackage& package) {
+    return known.contains({package.name, package.version, package.site});
+  });
+  return some;
+}
+
+std::map<std::uint64_t, std::string> stamps_in(const fs::path& folder) {
+  std::map<std::uint64_t, std::string> stamps;
+  if (!files::is_folder(folder)) return stamps;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    const auto status = entry.symlink_status();
+    const auto& path = entry.path();
+    if (fs::is_directory(status) ||
+        (path.extension() == ".pyc" && path.parent_path().filename() == "__pycache__")) {
+      continue;
+    }
+    auto stamp = path.string();
+    if (fs::is_regular_file(status)) {
+      stamp += " " + std::to_string(entry.file_size()) + " " +
+               std::to_string(entry.last_write_time().time_since_epoch().count());
+    }
+    stamps[digest_of(stamp)] = path;
+  }
+  return stamps;
+}
+
+Text describe_change(const SavedPackages& before, const SavedPackages& after) {
+  auto gone = missing_from(after, before);
+  Strings changed;
+  Strings added;
+  for (const auto& package : missing_from(before, after)) {
+    const auto old = std::ranges::find(gone, package.name, &SavedPackage::name);
+    if (old == gone.end()) {
+      added.push_back(package.name + " " + package.version);
+      continue;
+    }
+    changed.push_back(package.name + " " + old->version + " -> " + package.version);
+    gone.erase(old);
+  }
+  Strings removed;
+  for (const auto& package : gone) removed.push_back(package.name + " " + package.version);
+  Text text;
+  for (const auto& [verb, list] : {std::pair{Text{"changed ", "更换了 "}, changed},
+                                   {{"added ", "新增了 "}, added},
+                                   {{"removed ", "移除了 "}, removed}}) {
+    if (list.empty()) continue;
+    text = text + (text.empty() ? Text{} : Text{"; ", "；"}) + verb +
+           Text{join(list, ", "), join(list, "、")};
+  }
+  return text;
+}
+
+void save(UndoRecord& record) {
+  if (record.file.empty()) {
+    fs::create_directories(records_folder());
+    record.time = time_now();
+    const auto since = std::chrono::system_clock::now().time_since_epoch();
+    record.file =
+        records_folder() / (std::to_string(std::chrono::nanoseconds(since).count()) + ".json");
+  }
+  Json edits = Json::array();
+  for (const auto& edit : record.files) {
+    edits.push_back({{"path", edit.file.string()},
+                     {"before_hex", to_hex(edit.before)},
+                     {"after_hex", to_hex(edit.after)}});
+  }
+  const auto& tool = record.installer;
+  const Json json{{"format", kFormat},
+                  {"time", record.time},
+                  {"state", record.state},
+                  {"project", record.project},
+                  {"environment", record.environment},
+                  {"created", record.created},
+                  {"installer",
+                   {{"uv", tool.uv},
+                    {"python", tool.python},
+                    {"conda", tool.conda_program},
+                    {"sources", record.sources}}},
+                  {"before", record.before},
+                  {"after", record.after ? Json(*record.after) : Json()},
+                  {"files", edits},
+                  {"planned", record.planned},
+                  {"kept", record.kept},
+                  {"made", record.made}};
+  replace_file(record.file, json.dump(1) + "\n", 0600);
+}
+
+void discard(const UndoRecord& record) {
+  // Only a folder that is named after the record is its own.
+  if (const fs::path kept = record.kept; kept.stem() == record.file.stem()) {
+    fs::remove_all(kept);
+    std::error_code not_empty;
+    if (kept.parent_path().filename() == ".cuwhy-undo") fs::remove(kept.parent_path(), not_empty);
+  }
+  fs::remove(record.file);
+}
+
+std::optional<UndoRecord> latest_record(const std::string& named_environment,
+                                        const std::string& active_environment,
+                                        const std::string& project) {
+  auto names = files::names_in(records_folder());
+  std::ranges::reverse(names);
+  for (const auto& name : names) {
+    if (!name.ends_with(".json")) continue;
+    auto record = load(records_folder() / name);
+    const auto is_for = [&](const std::string& prefix) {
+      return files::same(prefix, record.environment) || files::same(prefix, record.created);
+    };
+    if (named_environment.empty()
+            ? is_for(active_environment) || files::same(project, record.project)
+            : is_for(named_environment)) {
+      return record;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace cuwhy

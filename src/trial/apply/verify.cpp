@@ -1,0 +1,177 @@
+#include "trial/apply/verify.h"
+
+#include "base/scripts.h"
+#include "evidence/gather.h"
+#include "inspect/machine/findings.h"
+#include "inspect/machine/machine.h"
+#include "platform/files.h"
+#include "platform/process.h"
+#include "platform/shell_variables.h"
+
+namespace cuwhy {
+namespace {
+
+using State = Outcome::State;
+
+// A first import from a network disk can take minutes.
+constexpr std::chrono::seconds kImportLimit{600};
+
+// The module of a tied package that loads its compiled code.
+std::string compiled_module(const std::string& package) {
+  if (package.starts_with("mmcv")) return "mmcv.ops";
+  return package == "xformers" ? "xformers.ops:memory_efficient_attention"
+                               : replace_all(package, "-", "_");
+}
+
+// A log may name anything, so its import is repeated only for a package that is imported anyway.
+std::string failed_import(const std::string& statement, const Strings& modules) {
+  const auto words = split(replace_all(statement, ", ", ","), ' ');
+  if (words.size() < 2 || contains(statement, "__")) return "";
+  const auto top = [](const std::string& name) { return name.substr(0, name.find_first_of(".:")); };
+  if (std::ranges::none_of(modules, [&](auto& own) { return top(own) == top(words[1]); }))
+    return "";
+  return words[1] + (words.size() > 3 ? ":" + words[3] : "");
+}
+
+Strings modules_to_try(const Proposal& proposal, const Environment& environment) {
+  Strings modules;
+  const auto add = [&](const std::string& name) {
+    if (!name.empty() && !has(modules, name)) modules.push_back(name);
+  };
+  for (const auto* name : {"torch", "torchvision", "torchaudio", "numpy"}) {
+    if (environment.package("torch") != nullptr && environment.package(name) != nullptr) add(name);
+  }
+  for (const auto& tied : proposal.repair.recipe.tied) {
+    if (tied.step || !tied.pin.empty()) add(compiled_module(tied.name));
+  }
+  if (has(proposal.repair.causes, "tool-not-installed"_cause)) {
+    // A library's own message may spell the package as its makers do: "TensorBoard".
+    const auto& name = proposal.retrial.module;
+    add(environment.folder_of(lower(name)) ? lower(name) : name);
+  }
+  add(failed_import(proposal.retrial.statement, modules));
+  return modules;
+}
+
+// Whether the trial went well.
+bool report_trial(Outcome& outcome, const Strings& arguments, const Text& good, const Text& bad) {
+  // From the root folder, so that no file of the project's is imported in a package's place.
+  const auto tried = capture({.arguments = arguments, .folder = "/"}, kImportLimit);
+  const auto words = split(trim(tried.ok() ? tried.output : tried.errors), '\n').back();
+  outcome.details.push_back({tried.ok() ? good : bad, verbatim(clip(words, 300))});
+  return tried.ok();
+}
+
+// Not every command knows --help, so only a traceback counts against it.
+bool report_command(Outcome& outcome, const Environment& environment, const std::string& name) {
+  auto program = environment.executable.parent_path() / name;
+  if (!files::present(program)) program = find_program(name).value_or(program);
+  const auto tried = capture({.arguments = {program, "--help"}, .folder = "/"}, kImportLimit);
+  const bool starts = files::present(program) && !contains(tried.errors, "Traceback (most recent");
+  outcome.details.push_back(
+      {verbatim(name), starts ? Text{"starts", "可以启动"}
+                              : Text{"does not start: ", "无法启动："} +
+                                    verbatim(clip(split(trim(tried.errors), '\n').back(), 300))});
+  return starts;
+}
+
+// Whether the trials meet the fault that a cause stands for.
+bool is_tried(const std::string& cause, const Proposal& proposal, bool on_gpu) {
+  if (has(Strings{"tool-not-installed"_cause, "numpy-abi-mismatch"_cause,
+                  "companion-version-mismatch"_cause, "install-corrupt"_cause,
+                  "extension-abi-mismatch"_cause},
+          cause)) {
+    return true;
+  }
+  // These show only in the job's own code.
+  if (cause == "library-regression"_cause || cause.starts_with("extension-")) return false;
+  return on_gpu || (cause.starts_with("cuda-library-") && !proposal.from_logs);
+}
+
+Outcome edits_alone(const Proposal& proposal) {
+  if (proposal.requirement_edits.empty()) {
+    return {State::Applied,
+            {"the source is patched; run the job again to see whether it works",
+             "源码已修改，请重新运行任务确认"}};
+  }
+  return {State::Applied,
+          {"the file is edited and passes `cuwhy check -r`; nothing is installed yet",
+           "文件已修改，并通过了 `cuwhy check -r` 的检查；目前还没有安装任何东西"}};
+}
+
+}  // namespace
+
+Strings faults_at(const std::string& environment, Target target, const Knowledge& knowledge) {
+  target.environment = environment;
+  target.python.clear();
+  const auto answer = diagnose(gather({.target = target}, knowledge), knowledge);
+  Strings ids;
+  for (const auto& cause : answer.causes) ids.push_back(cause.id);
+  return ids;
+}
+
+Outcome verify(const Proposal& proposal, const std::string& python, const Strings& faults_before,
+               const Knowledge& knowledge) {
+  if (python.empty()) return edits_alone(proposal);
+  const auto& repair = proposal.repair;
+  const auto environment = find_environment(python);
+  Strings remaining;
+  Strings unrelated;
+  for (const auto& id : faults_at(python, proposal.target, knowledge)) {
+    // A log's missing tool and an absent torch share one id.
+    const bool ours =
+        has(repair.causes, id) && (id != "tool-not-installed"_cause || !proposal.from_logs);
+    const bool lacks_torch =
+        id == "tool-not-installed"_cause && environment.package("torch") == nullptr;
+    (ours || !has(faults_before, id) ? remaining : unrelated)
+        .push_back(lacks_torch ? id + " (torch)" : id);
+  }
+  Outcome outcome{State::Verified, {"the repair is applied and verified", "修复已完成并通过验证"}};
+  outcome.details.push_back(
+      {verbatim("check"), remaining.empty()
+                              ? Text{"finds none of the repaired faults", "已修复的问题不再出现"}
+                              : Text{"finds ", "发现 "} + verbatim(join(remaining, ", "))});
+  if (!unrelated.empty()) {
+    outcome.details.push_back(
+        {{"as before", "原有问题"},
+         verbatim(join(unrelated, ", ")) + Text{": see `cuwhy check`", "：详见 `cuwhy check`"}});
+  }
+  const auto& target = proposal.target;
+  // A CPU build that was left as it is has no use for the GPU.
+  const bool stays_on_cpu = proposal.situation.cpu_only && repair.order.build == nullptr;
+  const bool on_gpu = (target.gpu + target.driver + target.snapshot).empty() && !stays_on_cpu &&
+                      environment.package("torch") != nullptr && shows_gpu(read_machine());
+  bool works = remaining.empty();
+  if (auto modules = modules_to_try(proposal, environment); !modules.empty()) {
+    if (on_gpu) modules.emplace_back("cuda");
+    const std::string script(python_scripts().at("trial/apply/try_imports.py"));
+    works = report_trial(outcome, Strings{environment.executable, "-c", script} + modules,
+                         {"imported", "导入成功"}, {"import failed", "导入失败"}) &&
+            works;
+  }
+  if (!proposal.retrial.command.empty() && has(repair.causes, "tool-not-installed"_cause))
+    works = report_command(outcome, environment, proposal.retrial.command) && works;
+  for (const auto& tied : repair.recipe.tied) {
+    if (tied.rebuild.empty()) continue;
+    works = false;
+    outcome.details.push_back(
+        {verbatim(tied.name),
+         {"must still be built again, as shown above", "还需要按上面的命令重新编译"}});
+  }
+  if (works && std::ranges::any_of(repair.causes, [&](auto& cause) {
+        return !is_tried(cause, proposal, on_gpu);
+      })) {
+    outcome.state = State::Applied;
+    outcome.headline = {
+        "the repair is applied and passes `cuwhy check`, but what failed could not "
+        "be tried here: run the job again to see whether it works",
+        "修复已执行，并通过了 `cuwhy check` 的检查，但这里无法重试出错的操作：请重新运行任务确认"};
+  }
+  if (works) return outcome;
+  outcome.state = State::Unverified;
+  outcome.headline = {"the repair is applied, but the environment is not sound yet",
+                      "修复已执行，但环境仍有问题"};
+  return outcome;
+}
+
+}  // namespace cuwhy

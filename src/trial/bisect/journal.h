@@ -1,0 +1,44 @@
+#pragma once
+
+#include "platform/descriptor.h"
+#include "trial/bisect/attempt.h"
+#include "trial/bisect/plan.h"
+
+namespace cuwhy::bisect {
+
+// What outlasts an interruption, for one command in one folder and environment. docs/bisect.md
+// gives the format.
+class Journal {
+ public:
+  // Takes the lock, and reads what an earlier search left unless the job has changed since.
+  // Throws Error if that search is still running.
+  Journal(const Plan& plan, bool restart);
+
+  std::optional<Baseline> baseline;
+  std::vector<Attempt> attempts;
+
+  [[nodiscard]] const Attempt* attempt_at(const TorchBuild& build) const;
+  void save() const;
+  // Removes the logs of an earlier search, and the environments of all that were killed.
+  void sweep() const;
+  // The search is over, and only its logs stay.
+  void close() const;
+
+  [[nodiscard]] std::filesystem::path logs() const { return folder_ / "logs"; }
+  // For environments and downloads.
+  [[nodiscard]] const std::filesystem::path& workshop() const { return workshop_; }
+
+ private:
+  void load();
+
+  const Plan* plan_;
+  std::string fingerprint_;
+  std::filesystem::path folder_;
+  std::filesystem::path workshop_;
+  Descriptor lock_;
+};
+
+// What cannot be removed is left.
+void discard(const std::filesystem::path& path);
+
+}  // namespace cuwhy::bisect

@@ -1,0 +1,110 @@
+"""Keeps a copy of each file before the job changes it, where no overlay protects it.
+
+cuwhy puts them back after the rerun: ../kept_files.cpp reads the journal that is written here.
+Nothing is imported that a project might have a module of its own for.
+"""
+
+import _thread
+import errno
+import fcntl
+import os
+import stat
+from typing import Any
+
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+FIELDS = 8
+SPACE_LEFT_TO_JOB = 256 << 20
+
+
+def read_list(name: str) -> "list[str]":
+    with open(os.path.join(FOLDER, name), "rb") as file:
+        return os.fsdecode(file.read()).split("\0")[:-1]
+
+
+def locate(path: Any, folder: Any = None, follow: bool = False) -> str:
+    """The canonical path, of a link itself unless `follow`. `folder` is a call's dir_fd."""
+    name = "/proc/self/fd/" + str(path) if isinstance(path, int) else os.fsdecode(path)
+    if folder is not None and folder >= 0:
+        name = os.path.join("/proc/self/fd/" + str(folder), name)
+    parent, last = os.path.split(name.rstrip("/"))
+    if follow or last in ("", ".", ".."):
+        return os.path.realpath(name)
+    return os.path.join(os.path.realpath(parent), last)
+
+
+class Keeper:
+    def __init__(self, store: str, spared: "list[str]") -> None:
+        self.store = store
+        self.spared = tuple(os.path.join(path, "") for path in [*spared, "/proc", "/sys"])
+        self.modes = {}  # type: dict[str, int]
+        self.read = 0
+        self.busy = set()  # type: set[int]
+
+    def wants(self, path: str) -> bool:
+        known = path in self.modes or (path + "/").startswith(self.spared)
+        return not known and "/__pycache__/" not in path + "/"
+
+    def keep(self, path: str) -> None:
+        """Notes what is at `path`, unless a process of the job has. An error stops the change."""
+        thread = _thread.get_ident()
+        if thread in self.busy:
+            return
+        if (path + "/").startswith(self.store + "/"):
+            raise OSError(errno.EACCES, "cuwhy keeps copies of your files here", path)
+        if not self.wants(path):
+            return
+        self.busy.add(thread)
+        try:
+            with open(os.path.join(FOLDER, "keep"), "rb+") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    self.note(path)
+                finally:
+                    fcntl.flock(lock, fcntl.LOCK_UN)  # a child may have been forked meanwhile
+        finally:
+            self.busy.discard(thread)
+
+    def keep_move(self, source: str, target: str) -> None:
+        self.keep(source)
+        self.keep(target)
+        if os.path.isdir(source) and not os.path.islink(source):
+            inside = (source + "/").startswith(self.spared), (target + "/").startswith(self.spared)
+            for name in [] if all(inside) else os.listdir(source):
+                self.keep_move(os.path.join(source, name), os.path.join(target, name))
+
+    def note(self, path: str) -> None:
+        with open(os.path.join(self.store, "journal"), "ab+") as journal:
+            journal.seek(self.read)
+            fields = journal.read().split(b"\0")[:-1]
+            for end in range(FIELDS, len(fields) + 1, FIELDS):
+                entry = fields[end - FIELDS : end]
+                self.modes[os.fsdecode(entry[0])] = int(entry[1])
+                self.read += sum(map(len, entry)) + FIELDS
+            journal.truncate(self.read)  # a process may have died in mid-entry
+            if path not in self.modes:
+                values = (path, *self.original(path))
+                journal.write(b"".join(os.fsencode(str(value)) + b"\0" for value in values))
+
+    def original(self, path: str) -> "tuple[object, ...]":
+        if self.modes.get(os.path.dirname(path)) == 0 or not os.path.lexists(path):
+            return (0, 0, 0, 0, 0, 0, "")
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode):
+            self.copy(path, status.st_size)
+        target = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
+        modified = divmod(status.st_mtime_ns, 10**9)
+        return (status.st_mode, status.st_ino, status.st_uid, status.st_gid, *modified, target)
+
+    def copy(self, path: str, size: int) -> None:
+        disk = os.statvfs(self.store)
+        if disk.f_bavail * disk.f_frsize < size + min(size, SPACE_LEFT_TO_JOB):
+            raise OSError(errno.ENOSPC, "cuwhy has no room to keep a copy of this file", path)
+        copy, link = (os.path.join(self.store, kind) + path for kind in ("files", "links"))
+        for name in (copy, link):
+            os.makedirs(os.path.dirname(name), exist_ok=True)
+        with open(path, "rb") as source, open(copy, "wb") as target:
+            target.writelines(iter(lambda: source.read(1 << 20), b""))
+        try:  # noqa: SIM105
+            os.link(path, link)
+        except OSError:
+            pass  # on another file system, the copy alone serves

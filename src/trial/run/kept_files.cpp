@@ -1,0 +1,154 @@
+#include "trial/run/kept_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <ranges>
+#include <vector>
+
+namespace cuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What was at a path before the rerun first touched it.
+struct Original {
+  fs::path path;
+  mode_t mode;  // 0 if there was nothing
+  ino_t inode;
+  uid_t user;
+  gid_t group;
+  timespec modified;
+  fs::path target;  // of a symbolic link
+};
+
+std::vector<Original> originals_in(const fs::path& folder) {
+  std::vector<Original> originals;
+  std::ifstream journal(folder / "journal");
+  std::array<std::string, 8> fields;
+  const auto number = [&](std::size_t at) { return std::stoull(fields.at(at)); };
+  while (std::ranges::all_of(
+      fields, [&](std::string& field) { return std::getline(journal, field, '\0').good(); })) {
+    originals.push_back({fields[0],
+                         static_cast<mode_t>(number(1)),
+                         number(2),
+                         static_cast<uid_t>(number(3)),
+                         static_cast<gid_t>(number(4)),
+                         {std::stoll(fields[5]), std::stol(fields[6])},
+                         fields[7]});
+  }
+  return originals;
+}
+
+struct stat status_now(const fs::path& path) {
+  struct stat status {};
+  ::lstat(path.c_str(), &status);
+  return status;
+}
+
+bool have_same_bytes(const fs::path& one, const fs::path& other) {
+  if (fs::file_size(one) != fs::file_size(other)) return false;
+  std::ifstream first(one);
+  std::ifstream second(other);
+  std::string ours(1 << 20, '\0');
+  auto theirs = ours;
+  while (first && ours == theirs) {
+    first.read(ours.data(), std::ssize(ours));
+    second.read(theirs.data(), std::ssize(theirs));
+  }
+  return first.eof() && ours == theirs;
+}
+
+// A folder that holds anything else stays.
+void remove_new(const Original& original) {
+  std::error_code error;
+  const auto parent = original.path.parent_path();
+  if (fs::canonical(parent, error) == parent) fs::remove(original.path, error);
+}
+
+void put_back_folder(const Original& original) {
+  if (S_ISDIR(status_now(original.path).st_mode)) return;
+  fs::remove(original.path);
+  fs::create_directories(original.path);
+}
+
+void put_back_link(const Original& original) {
+  std::error_code error;
+  if (fs::read_symlink(original.path, error) == original.target) return;
+  fs::remove(original.path);
+  fs::create_symlink(original.target, original.path);
+}
+
+// It is the very same file again where a hard link could keep it, and is rewritten in place.
+void put_back_file(const Original& original, const fs::path& folder) {
+  const auto& path = original.path;
+  const auto copy = folder / "files" / path.relative_path();
+  std::error_code ignored;
+  if (const auto now = status_now(path); !S_ISREG(now.st_mode) || now.st_ino != original.inode) {
+    fs::remove(path);
+    fs::create_directories(path.parent_path());
+    fs::create_hard_link(folder / "links" / path.relative_path(), path, ignored);
+  }
+  if (!fs::exists(path) || !have_same_bytes(copy, path)) {
+    fs::permissions(path, fs::perms::owner_write, fs::perm_options::add, ignored);
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    file.open(path);
+    if (fs::file_size(copy) > 0) file << std::ifstream(copy).rdbuf();
+    file.close();
+    if (fs::file_size(path) != fs::file_size(copy)) file.setstate(std::ios::badbit);
+  }
+  const std::array times{timespec{0, UTIME_OMIT}, original.modified};
+  ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+}
+
+// Only its owner may do this, and nobody else can have changed it.
+void put_back_rights(const Original& original) {
+  const auto now = status_now(original.path);
+  if ((now.st_mode & S_IFMT) != (original.mode & S_IFMT)) return;
+  if (now.st_uid != original.user || now.st_gid != original.group) {
+    std::ignore = ::lchown(original.path.c_str(), original.user, original.group);
+  }
+  if (!S_ISLNK(original.mode) && now.st_mode != original.mode)
+    ::chmod(original.path.c_str(), original.mode);
+}
+
+}  // namespace
+
+bool put_back_kept_files(const fs::path& folder) {
+  const auto in_time = originals_in(folder);
+  auto by_path = in_time;
+  std::ranges::sort(by_path, {}, &Original::path);
+  bool whole = true;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const std::exception&) {
+      whole = false;
+    }
+  };
+  std::for_each(by_path.rbegin(), by_path.rend(), [](const Original& original) {
+    if (original.mode == 0) remove_new(original);
+  });
+  for (const auto& original : by_path) {
+    if (S_ISDIR(original.mode)) attempt([&] { put_back_folder(original); });
+  }
+  // Of two names of one file, the first to be kept has the true content.
+  std::for_each(in_time.rbegin(), in_time.rend(), [&](const Original& original) {
+    if (S_ISREG(original.mode)) attempt([&] { put_back_file(original, folder); });
+    if (S_ISLNK(original.mode)) attempt([&] { put_back_link(original); });
+  });
+  for (const auto& original : by_path) {
+    if (original.mode != 0) put_back_rights(original);
+  }
+  std::error_code ignored;
+  // The journal goes first, so that half of the copies are never put back a second time.
+  if (whole && (fs::remove(folder / "journal", ignored) || !ignored))
+    fs::remove_all(folder, ignored);
+  return whole;
+}
+
+}  // namespace cuwhy

@@ -1,0 +1,166 @@
+#include "trial/run/protection.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/error.h"
+#include "platform/host.h"
+#include "platform/shell_variables.h"
+#include "trial/run/kept_files.h"
+
+namespace cuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostPlacesNamed = 5;
+
+// The nearest folder that exists, of each word that may be a path.
+Paths folders_named_by(Strings words) {
+  for (const char* name : {"HOME", "TMPDIR", "XDG_CACHE_HOME", "HF_HOME", "TORCH_HOME", "SCRATCH"})
+    words.push_back(shell_variable(name));
+  Paths folders{fs::current_path()};
+  for (const auto& word : words) {
+    std::error_code error;
+    auto path = fs::weakly_canonical(fs::absolute(word.substr(word.find('=') + 1), error), error);
+    while (path.has_relative_path() && !fs::is_directory(path, error)) path = path.parent_path();
+    if (!path.empty()) folders.push_back(fs::canonical(path, error));
+  }
+  return folders;
+}
+
+// The nearest to the working folder come first.
+std::string list_of_places(Paths places) {
+  const auto here = fs::current_path();
+  std::ranges::stable_sort(places, std::greater(), [&](const fs::path& place) {
+    return is_within(here, place) ? place.native().size() : 0;
+  });
+  Strings names;
+  for (const auto& place : places) {
+    if (names.size() < kMostPlacesNamed) names.push_back(place.string());
+  }
+  return join(names, ", ") + (places.size() > names.size() ? ", ..." : "");
+}
+
+std::string ended_by_nul(const Paths& paths) {
+  std::string text;
+  for (const auto& path : paths) text += path.string() + '\0';
+  return text;
+}
+
+}  // namespace
+
+Protection protection_for(const Strings& command) {
+  Protection protection;
+  for (const auto& folder : split(shell_variable("CUWHY_RERUN_WRITES"), ':')) {
+    if (folder.empty()) continue;
+    std::error_code error;
+    protection.shared.push_back(fs::canonical(folder, error));
+    if (error) throw Error("CUWHY_RERUN_WRITES names " + folder + ": " + error.message());
+  }
+  if (shell_variable("CUWHY_OVERLAY") != "off")
+    protection.overlay = plan_overlay(protection.shared, folders_named_by(command));
+  return protection;
+}
+
+Text protection_in_words(const Protection& protection) {
+  const auto& overlay = protection.overlay;
+  const Text by_python{
+      "what the job's Python overwrites, renames or deletes is put back afterwards, also with "
+      "torch.save and safetensors",
+      "任务的 Python 覆盖、改名或删除的文件会在事后恢复，torch.save 和 safetensors 也包括在内"};
+  const Text by_others{
+      "what shell commands, other programs, other C libraries (HDF5, SQLite, OpenCV) or a Python "
+      "that ignores PYTHONPATH write",
+      "shell 命令、其他程序、其他 C 库（HDF5、SQLite、OpenCV）或不读取 PYTHONPATH 的 Python "
+      "写的文件"};
+  Text text;
+  if (overlay.store.empty()) {
+    text = Text{"There is no overlay here, so only ", "这里无法使用 overlay，所以只有"} +
+           by_python + Text{". Not protected: ", "。不受保护的有："} + by_others;
+  } else {
+    auto places = overlay.uncovered;
+    places.insert(places.begin(), {"/dev/shm", "/run"});
+    const auto list = list_of_places(places);
+    text = Text{
+        "Your files stay as they are: what a rerun writes goes to a temporary layer. "
+        "Not protected: ",
+        "你的文件会保持原样：重跑写入的内容都进入一个临时层。不受保护的有："};
+    const bool covers_here = is_within_any(fs::current_path(), overlay.covered);
+    if (!covers_here && !is_within_any(fs::current_path(), protection.shared)) {
+      text = Text{"No overlay can cover the working folder, so there only ",
+                  "overlay 无法覆盖工作目录，所以在那里只有"} +
+             by_python + Text{". Not protected: ", "。不受保护的有："} + by_others +
+             Text{" in " + list, "（位于 " + list + "）"};
+    } else {
+      text = text + Text{"what programs other than Python write straight into " + list,
+                         "Python 以外的程序直接写入 " + list + " 的文件"};
+    }
+  }
+  if (!protection.shared.empty()) {
+    const auto list = list_of_places(protection.shared);
+    text = text + Text{"; everything in " + list, "；" + list + " 中的所有文件"};
+  }
+  return text + Text{
+                    "; and what the job does through a server or another machine (uploads, "
+                    "databases, srun, ssh, containers).",
+                    "；以及任务通过服务或其他机器做的事（上传、数据库、srun、ssh、容器）。"};
+}
+
+ScratchLayer::ScratchLayer(const Protection& protection, fs::path hooks, const Paths& shared)
+    : overlay_(&protection.overlay), hooks_(std::move(hooks)), shared_(protection.shared) {
+  for (const auto& path : shared) shared_.push_back(fs::canonical(path));
+  // Beside the job's files, the copies have their room, and outlast a node's temporary folder.
+  const auto here = fs::current_path();
+  const bool beside = !is_within_any(here, overlay_->covered) && !is_within_any(here, shared_) &&
+                      ::access(".", W_OK) == 0;
+  kept_ = make_private_folder(beside ? here : fs::temp_directory_path(), ".cuwhy-kept-");
+  shared_.push_back(kept_);
+  if (!overlay_->store.empty()) layer_ = make_private_folder(overlay_->store, "cuwhy-layer-");
+
+  // hook/cuwhy_keep.py reads these.
+  struct stat root {};
+  ::stat("/", &root);
+  const auto identity = std::to_string(root.st_dev) + " " + std::to_string(root.st_ino);
+  replace_file(hooks_ / "keep", ended_by_nul({identity, kept_}) + ended_by_nul(shared_));
+  replace_file(hooks_ / "covered", "");
+}
+
+void ScratchLayer::enter() const {
+  if (layer_.empty()) return;
+  try {
+    // A process that a server starts for the job is outside, and sees the empty list.
+    replace_file(hooks_ / "inside", ended_by_nul(enter_overlay(*overlay_, layer_, shared_)));
+    show_instead(hooks_ / "inside", hooks_ / "covered");
+  } catch (const std::exception& error) {
+    write_all(create_file(hooks_ / "unprotected", IfPresent::Refuse).number(), error.what());
+    ::_exit(126);
+  }
+}
+
+void ScratchLayer::discard() const {
+  put_back_kept_files(kept_);
+  if (!layer_.empty()) remove_layer(layer_);
+}
+
+void ScratchLayer::finish() const {
+  discard();
+  if (fs::exists(kept_ / "journal")) {
+    throw Error("some files that the rerun changed could not be put back; their copies are in " +
+                (kept_ / "files").string());
+  }
+  if (const auto reason = read_kernel_file(hooks_ / "unprotected"); !reason.empty())
+    throw Error(reason);
+}
+
+bool ScratchLayer::explains(std::string_view error) const {
+  // Changing another group's file, renaming a folder, and removing one that is an overlay's top.
+  return !layer_.empty() &&
+         std::ranges::any_of(std::array{EOVERFLOW, EXDEV, EBUSY},
+                             [&](int number) { return contains(error, std::strerror(number)); });
+}
+
+}  // namespace cuwhy

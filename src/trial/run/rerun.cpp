@@ -1,0 +1,133 @@
+#include "trial/run/rerun.h"
+
+#include "base/error.h"
+#include "base/scripts.h"
+#include "platform/host.h"
+#include "platform/shell_variables.h"
+
+namespace cuwhy {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHookFolder = "trial/run/hook/";
+
+Change without_trackers(Change change, const fs::path& scratch) {
+  change.variables.insert({{"WANDB_MODE", "disabled"},
+                           {"SWANLAB_MODE", "disabled"},
+                           {"COMET_MODE", "DISABLED"},
+                           {"COMET_AUTO_LOG_DISABLE", "1"},
+                           {"NEPTUNE_MODE", "debug"},
+                           {"CLEARML_OFFLINE_MODE", "1"},
+                           {"MLFLOW_TRACKING_URI", "sqlite:///" + (scratch / "mlflow.db").string()},
+                           {"DISABLE_MLFLOW_INTEGRATION", "TRUE"}});
+  return change;
+}
+
+// src/trial/run/hook/sitecustomize.py reads these variables and files.
+Command hooked_command(const Strings& words, const Change& change, const fs::path& scratch) {
+  for (const auto& [name, text] : python_scripts()) {
+    if (name.starts_with(kHookFolder))
+      replace_file(scratch / name.substr(kHookFolder.size()), text);
+  }
+  std::string pinned;
+  for (const auto& [name, value] : change.variables)
+    pinned += name + (value ? "=" + *value : "") + "\n";
+  replace_file(scratch / "pinned", pinned);
+
+  Command command{change.wrapper, change.variables};
+  command.arguments.insert(command.arguments.end(), words.begin(), words.end());
+  const auto path = shell_variable("PYTHONPATH");
+  command.variables["PYTHONPATH"] = scratch.string() + (path.empty() ? "" : ":" + path);
+  command.variables["PYTHONUNBUFFERED"] = "1";
+  command.variables["CUWHY_HOOK"] = change.hook;
+  return command;
+}
+
+// The log starts as a person's paste would, so that it tells by itself what was changed.
+std::string prompt_line(const Strings& command, const Change& change) {
+  Strings words{"$"};
+  for (const auto& [name, value] : change.variables) {
+    words.push_back(name + "=" + shell_quote(value.value_or("")));
+  }
+  for (const auto* part : {&change.wrapper, &command}) {
+    for (const auto& word : *part) words.push_back(shell_quote(word));
+  }
+  return clip(first_line(join(words, " ")), 2000) + "\n";
+}
+
+// One line for each field: its name, a tab, and its value.
+Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
+  std::map<std::string, std::string> fields;
+  for (const auto& line : split(read_kernel_file(file), '\n')) {
+    const auto tab = line.find('\t');
+    if (tab != std::string::npos) fields[line.substr(0, tab)] = clip(line.substr(tab + 1), 1000);
+  }
+  Facts facts;
+  if (fields["kind"].empty()) return facts;
+  const auto proof = "`" + fields["call"] + "` got " + fields["value"] + ", and takes " +
+                     fields["low"] + " to " + fields["high"];
+  facts.add("culprit.kind", {fields["kind"], {"rerun", 0, proof}, Standing::Failure});
+  for (const std::string name : {"value", "low", "high", "size", "call"}) {
+    facts.add("culprit." + name, {fields[name]});
+  }
+  if (!failed || !log.ends_with_words(fields["message"])) facts.add("culprit.caught", {"true"});
+  for (const std::string name : {"file", "line", "code", "function", "rank"}) {
+    if (!fields[name].empty()) facts.add("failure." + name, {fields[name]});
+  }
+  return facts;
+}
+
+}  // namespace
+
+Rerun rerun(const Strings& command, const Change& change, const Protection& protection,
+            const RerunBounds& bounds, const fs::path& log_path, LogReader& reader) {
+  const ScratchFolder scratch;
+  // Under this name, the hook's frames in a traceback are not taken for the user's code.
+  const auto hooks = scratch.path() / "site-packages";
+  const CommandSecrets secrets(command);
+  JobLog log(log_path.empty() ? scratch.path() / "rerun.log" : log_path, IfPresent::Refuse,
+             secrets);
+  log.add(1, prompt_line(secrets.command(), change));
+  const auto hooked = hooked_command(command, without_trackers(change, scratch.path()), hooks);
+  auto shared = change.shared;
+  shared.push_back(scratch.path());
+  const ScratchLayer layer(protection, hooks, shared);
+  Rerun result;
+  bool well_past = false;
+  auto milestones = bounds.well_past;
+  result.ending =
+      supervise({.command = hooked,
+                 .on_output = [&](int stream, std::string_view bytes) { log.add(stream, bytes); },
+                 .on_tick =
+                     [&](double seconds, int) {
+                       const auto lines = log.progress();
+                       for (auto& milestone : milestones) {
+                         // One that printed much at the start and then hung is not past anything.
+                         if (seconds < milestone.seconds)
+                           milestone.lines = std::max(milestone.lines, lines);
+                         well_past = well_past || lines > milestone.lines;
+                       }
+                       return !well_past && seconds < bounds.limit;
+                     },
+                 .before = [&] { layer.enter(); },
+                 .afterwards = [&] { layer.discard(); }});
+  log.finish(result.ending);
+  layer.finish();
+  result.incident = log.read(reader);
+  const auto& failure = result.incident.failure;
+  result.passed =
+      (result.ending.status == 0 && !shows_a_crash(result.incident)) || (well_past && !failure);
+  if (!result.passed && failure && layer.explains(failure->origin.text)) {
+    throw Error("the overlay that protects your files got in the job's way (" +
+                failure->origin.text + "); CUWHY_OVERLAY=off does without it");
+  }
+  result.hooked = fs::exists(hooks / "hooked");
+  result.patched = fs::exists(hooks / "patched");
+  result.overridden = fs::exists(hooks / "overridden");
+  result.culprit = read_culprit(hooks / "culprit", log, !result.passed);
+  if (!log_path.empty() && log.is_plain_file()) result.log = log.path().string();
+  return result;
+}
+
+}  // namespace cuwhy
