@@ -9,9 +9,9 @@ std::vector<Candidate> find_faults(const Facts& facts, const Knowledge& knowledg
   std::vector<Candidate> found;
   std::set<std::string> outranked;
   for (const auto& fault : knowledge.faults) {
-    const Cause* cause = find_by_id(knowledge.causes, fault.cause);
     auto support = satisfy(fault.when, facts);
-    if (cause == nullptr || !support) continue;
+    const Cause* cause = support ? find_by_id(knowledge.causes, fault.cause) : nullptr;
+    if (cause == nullptr) continue;
     found.push_back({cause, fault.confidence, std::move(*support), &fault});
     if (found.back().firm()) outranked.insert(cause->outranks.begin(), cause->outranks.end());
   }

@@ -6,8 +6,14 @@
 namespace cuwhy {
 namespace {
 
-// Lower-case runs of letters or of digits, each between blanks: "RTX3090Ti" is " rtx 3090 ti ".
-std::string tokens(std::string_view words) {
+bool covers(const PlatformBuild& row, std::string_view platform, const Version& torch) {
+  return row.platform == platform && row.first_torch <= torch.series() &&
+         torch.series() <= row.last_torch;
+}
+
+}  // namespace
+
+std::string gpu_tokens(std::string_view words) {
   std::string result = " ";
   for (const char c : lower(words)) {
     const bool part = std::isalnum(static_cast<unsigned char>(c)) != 0;
@@ -16,13 +22,6 @@ std::string tokens(std::string_view words) {
   }
   return result.back() == ' ' ? result : result + ' ';
 }
-
-bool covers(const PlatformBuild& row, std::string_view platform, const Version& torch) {
-  return row.platform == platform && row.first_torch <= torch.series() &&
-         torch.series() <= row.last_torch;
-}
-
-}  // namespace
 
 bool is_jetson(const Version& capability) {
   constexpr std::array kJetsons{version(5, 3), version(6, 2), version(7, 2), version(8, 7),
@@ -39,11 +38,10 @@ const PlatformBuild* platform_row(const Tables& tables, std::string_view platfor
 }
 
 const GpuModel* find_gpu(const Tables& tables, std::string_view words) {
-  const auto text = tokens(words);
+  const auto text = gpu_tokens(words);
   const GpuModel* best = nullptr;
   for (const auto& model : tables.gpus) {
-    if ((best == nullptr || model.key.size() > best->key.size()) &&
-        contains(text, tokens(model.key))) {
+    if ((best == nullptr || model.key.size() > best->key.size()) && contains(text, model.tokens)) {
       best = &model;
     }
   }

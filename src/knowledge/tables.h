@@ -9,11 +9,15 @@
 // The rows of knowledge/tables. Each file's header says what its columns mean.
 namespace cuwhy {
 
+// Lower-case runs of letters or of digits, each between blanks: "RTX3090Ti" is " rtx 3090 ti ".
+std::string gpu_tokens(std::string_view words);
+
 struct GpuModel {
   std::string key;
   std::string name;
   Version capability;
-  void serialize(auto& archive) { archive(key, name, capability); }
+  std::string tokens = gpu_tokens(key);
+  void serialize(auto& archive) { archive(key, name, capability, tokens); }
 };
 
 struct Architecture {
