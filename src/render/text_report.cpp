@@ -73,8 +73,10 @@ void write_suspects(Page& page, const Answer& answer) {
   write_proof(page, answer);
   page.say({"possible causes", "可能的原因"}, {"the likeliest first", "按可能性从高到低"});
   int number = 0;
+  // To choose among them, the user looks each id up with `cuwhy causes`.
   for (const auto& cause : answer.causes) {
-    page.line("  " + std::to_string(++number) + ". " + page.words(page.name(cause)));
+    page.line("  " + std::to_string(++number) + ". " + page.words(cause.summary) + "   [" +
+              cause.id + "]");
   }
   page.gap();
 }
