@@ -41,8 +41,7 @@ JobRun::JobRun(RunRequest request, RunDialogue dialogue)
   if (const auto wanted = own_copy_of(request_.log).string();
       !wanted.empty() && wanted != record_.log) {
     dialogue_.on_progress(
-        {wanted + " exists and is left as it is; this run's log is " + record_.log,
-         wanted + " 已存在，保持不变；本次运行的日志是 " + record_.log});
+        tr("{0} exists and is left as it is; this run's log is {1}", wanted, record_.log));
   }
 }
 
@@ -108,8 +107,7 @@ std::optional<Text> JobRun::experiment() {
        static_cast<double>(request_.rerun_limit), &protection_},
       knowledge, reader_, [this](const Text& change, double limit) {
         const auto time = duration_in_words(limit);
-        dialogue_.on_progress(
-            Text{"rerunning for at most " + time + ": ", "重跑（最多 " + time + "）："} + change);
+        dialogue_.on_progress(tr("rerunning for at most {0}: {1}", time, change));
       });
   while (true) {
     const auto so_far = answer_to(evidence());
@@ -121,7 +119,7 @@ std::optional<Text> JobRun::experiment() {
       record_.trials.push_back(
           experimenter.carry_out(*next, so_far.facts, so_far.causes.front().id));
     } catch (const std::exception& error) {
-      return Text{"the job could not be rerun: ", "无法重跑任务："} + verbatim(error.what());
+      return tr("the job could not be rerun: {0}", reason_of(error));
     }
     save();
   }
@@ -129,27 +127,22 @@ std::optional<Text> JobRun::experiment() {
 
 std::optional<Text> JobRun::reason_against_reruns(const Answer& answer) {
   if (ending_.left_running > 0) {
-    return Text{"no experiment was made, since a part of the job is still running",
-                "没有做实验，因为任务还有一部分仍在运行"};
+    return tr("no experiment was made, since a part of the job is still running");
   }
   if (is_part_of_larger_job()) {
-    return Text{"no experiment was made, since one task cannot be rerun without the others",
-                "没有做实验，因为单个任务无法脱离其他任务重跑"};
+    return tr("no experiment was made, since one task cannot be rerun without the others");
   }
   if (ending_.seconds > request_.rerun_limit) {
-    return Text{
+    return tr(
         "no experiment was made, since the job failed later than --rerun-limit allows a rerun to "
-        "last",
-        "没有做实验，因为任务失败前运行的时间超过了 --rerun-limit"};
+        "last");
   }
   if (dialogue_.may_rerun) {
     protection_ = protection_for(request_.command);
     if (dialogue_.may_rerun(answer, protection_)) return std::nullopt;
   }
-  return Text{
-      "`--experiments yes` reruns the job to tell more; side effects such as uploads are "
-      "repeated",
-      "加上 `--experiments yes` 可以通过重跑查得更清楚；上传之类的副作用会重复发生"};
+  return tr(
+      "`--experiments yes` reruns the job to tell more; side effects such as uploads are repeated");
 }
 
 }  // namespace cuwhy

@@ -1,4 +1,5 @@
 #include "app/built_in.h"
+#include "base/error.h"
 #include "cli/commands.h"
 #include "facts/named_facts.h"
 #include "inspect/binary/elf_file.h"
@@ -35,10 +36,10 @@ ArchsAnswer read_archs(const std::string& path) {
     } else if (is_binary(*file)) {
       add_file(answer, path, *file);
     } else {
-      throw Error("it is not a library, an executable or a wheel");
+      throw Error(tr("it is not a library, an executable or a wheel"));
     }
   } catch (const Error& error) {
-    throw Error("cannot read " + path + ": " + error.what());
+    throw Error(tr("cannot read {0}: {1}", path, reason_of(error)));
   }
   return answer;
 }
@@ -63,13 +64,13 @@ Subcommand archs_command() {
   auto path = std::make_shared<std::string>();
   auto target = std::make_shared<Target>();
   return {"archs",
-          "List the GPU architectures in a library or a wheel",
+          tr("List the GPU architectures in a library or a wheel"),
           {{.names = "file",
             .value = path.get(),
-            .help = "A library, an executable or a wheel",
+            .help = tr("A library, an executable or a wheel"),
             .required = true},
-           {"--gpu", &target->gpu, "Say whether it runs on this GPU, such as sm_86"},
-           {"--driver", &target->driver, "The driver that would compile its PTX"}},
+           {"--gpu", &target->gpu, tr("Say whether it runs on this GPU, such as sm_86")},
+           {"--driver", &target->driver, tr("The driver that would compile its PTX")}},
           [=](const OutputOptions& output) { return list_archs(*path, *target, output); }};
 }
 

@@ -24,12 +24,10 @@ struct BisectOptions {
 
 void ask(Language language) {
   if (!can_ask()) {
-    throw Error(Text{"there is no terminal to ask at: add `--yes`; nothing was downloaded or run",
-                     "没有可以询问的终端，请加上 `--yes`；没有下载或运行任何东西"}
-                    .in(language));
+    throw Error(tr("there is no terminal to ask at: add `--yes`; nothing was downloaded or run"));
   }
-  if (!user_agrees(Text{"\nGo ahead? [y/N] ", "\n是否继续？[y/N] "}.in(language), kTimeToAgree))
-    throw Error(Text{"nothing was downloaded or run", "没有下载或运行任何东西"}.in(language));
+  if (!user_agrees(tr("\nGo ahead? [y/N] ").in(language), kTimeToAgree))
+    throw Error(tr("nothing was downloaded or run"));
 }
 
 // A bare `python` must be that of the environment that --env names.
@@ -39,7 +37,7 @@ void activate(const bisect::Plan& plan) {
     set_variable("PATH", path.c_str());
   }
   const auto& program = plan.request.command.front();
-  if (!find_program(program)) throw Error("`" + program + "` is not a program that can be run");
+  if (!find_program(program)) throw Error(tr("`{0}` is not a program that can be run", program));
 }
 
 std::vector<Log> unchanged_log(const bisect::Journal& journal, ReportFile& file) {
@@ -82,10 +80,10 @@ int run_bisect(const BisectOptions& options, const OutputOptions& output) {
                 .logs = &logs,
                 .job = {command_row(request.command)},
                 .installed = versions_in(plan.situation),
-                .text_title = {"The releases that were tried", "各版本的尝试结果"}},
+                .text_title = tr("The releases that were tried")},
                views, output);
   if (findings.outcome == bisect::SearchOutcome::Inconclusive)
-    throw Error(headline_of(plan, findings).in(language));
+    throw Error(headline_of(plan, findings));
   return findings.outcome == bisect::SearchOutcome::Passes ? kNothingWrong : kFaultFound;
 }
 
@@ -95,20 +93,21 @@ Subcommand bisect_command() {
   auto options = std::make_shared<BisectOptions>();
   auto& request = options->request;
   return {
-      "bisect", "Find the nearest torch release on which a job works",
+      "bisect", tr("Find the nearest torch release on which a job works"),
       with_target_flags(
           request.machine.target,
-          {{"command", &request.command, "The job, after --"},
-           {"--max-releases", &request.most_releases, "How many releases to try (default: 6)"},
-           {"--releases", &request.releases, "Try only these, such as 2.5.1,2.4.1"},
+          {{"command", &request.command, tr("The job, after --")},
+           {"--max-releases", &request.most_releases, tr("How many releases to try (default: 6)")},
+           {"--releases", &request.releases, tr("Try only these, such as 2.5.1,2.4.1")},
            {"--rerun-limit", &request.rerun_limit,
-            "The most seconds that one run may take (default: 1800)"},
+            tr("The most seconds that one run may take (default: 1800)")},
            report_flag(options->report),
-           {"-y,--yes", &options->yes, "Do not ask first"},
-           {"--restart", &options->restart, "Forget what an interrupted search had found"},
-           {"--pypi-only", &request.machine.pypi_only, "Try only what PyPI and its mirrors have"},
+           {"-y,--yes", &options->yes, tr("Do not ask first")},
+           {"--restart", &options->restart, tr("Forget what an interrupted search had found")},
+           {"--pypi-only", &request.machine.pypi_only,
+            tr("Try only what PyPI and its mirrors have")},
            {"--torch-mirror", &request.machine.torch_mirror,
-            "A mirror of https://download.pytorch.org/whl"}}),
+            tr("A mirror of https://download.pytorch.org/whl")}}),
       [options](const OutputOptions& output) { return run_bisect(*options, output); }};
 }
 

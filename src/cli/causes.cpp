@@ -16,7 +16,7 @@ std::string page_of(const std::string& id, const OutputOptions& output) {
     return output.json ? causes_as_json(causes, language) : causes_as_text(causes, output.style);
   }
   const Cause* cause = find_by_id(causes, id);
-  if (cause == nullptr) throw Error("no cause is named `" + id + "`; `cuwhy causes` lists them");
+  if (cause == nullptr) throw Error(tr("no cause is named `{0}`; `cuwhy causes` lists them", id));
   return output.json ? cause_as_json(*cause, language) : cause_as_text(*cause, output.style);
 }
 
@@ -25,8 +25,8 @@ std::string page_of(const std::string& id, const OutputOptions& output) {
 Subcommand causes_command() {
   auto id = std::make_shared<std::string>();
   return {"causes",
-          "List the causes that cuwhy knows, or explain one",
-          {{"id", id.get(), "A cause, such as gpu-newer-than-build"}},
+          tr("List the causes that cuwhy knows, or explain one"),
+          {{"id", id.get(), tr("A cause, such as gpu-newer-than-build")}},
           [id](const OutputOptions& output) {
             print(page_of(*id, output));
             return kNothingWrong;

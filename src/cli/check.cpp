@@ -30,10 +30,10 @@ int check_one(const Target& target, ReportFile& file, const OutputOptions& outpu
 std::vector<Node> nodes_for(const CheckOptions& options) {
   const auto& target = options.target;
   if (!(target.gpu + target.driver + target.python + target.snapshot + target.requirements).empty())
-    throw Error("--gpu, --driver, --python, --machine and -r judge one machine, not several");
+    throw Error(tr("--gpu, --driver, --python, --machine and -r judge one machine, not several"));
   if (options.snapshots.empty()) return ask_nodes(options.nodes, target.environment);
   if (!target.environment.empty())
-    throw Error("a snapshot holds its own environment: give --env to `cuwhy snapshot`");
+    throw Error(tr("a snapshot holds its own environment: give --env to `cuwhy snapshot`"));
   return load_nodes(options.snapshots);
 }
 
@@ -47,10 +47,10 @@ int check_several(const CheckOptions& options, ReportFile& file, const OutputOpt
 int check(CheckOptions options, const OutputOptions& output) {
   find_requirements_file(options.target, output);
   if (options.nodes.list.empty() && !options.nodes.srun_options.empty())
-    throw Error("--srun-options goes with --nodes");
+    throw Error(tr("--srun-options goes with --nodes"));
   if (const auto& path = options.target.snapshot; !path.empty() && is_folder(path))
-    throw Error("--machine takes one snapshot; `cuwhy check " + shell_quote(path) +
-                "` compares a folder of them");
+    throw Error(tr("--machine takes one snapshot; `cuwhy check {0}` compares a folder of them",
+                   shell_quote(path)));
   const bool several = !options.snapshots.empty() || !options.nodes.list.empty();
   auto file = open_report(options.report, options.snapshots, options.target, output);
   return several ? check_several(options, file, output) : check_one(options.target, file, output);
@@ -60,21 +60,21 @@ int check(CheckOptions options, const OutputOptions& output) {
 
 Subcommand check_command() {
   auto options = std::make_shared<CheckOptions>();
-  return {"check", "Find faults in an environment before a job runs, or compare machines",
+  return {"check", tr("Find faults in an environment before a job runs, or compare machines"),
           with_target_flags(
               options->target,
               {requirements_flag(options->target),
                report_flag(options->report),
                {"snapshots", &options->snapshots,
-                "Compare the machines in these files of `cuwhy snapshot`, or folders of them"},
+                tr("Compare the machines in these files of `cuwhy snapshot`, or folders of them")},
                {.names = "--nodes",
                 .value = &options->nodes.list,
-                .help = "Check and compare these Slurm nodes through srun, as in 'n[01-16]'",
+                .help = tr("Check and compare these Slurm nodes through srun, as in 'n[01-16]'"),
                 .excludes = "snapshots"},
                {"--srun-options", &options->nodes.srun_options,
-                "What srun needs at your site, as in --srun-options='--account=lab'"},
+                tr("What srun needs at your site, as in --srun-options='--account=lab'")},
                {"--node-timeout", &options->nodes.seconds,
-                "Seconds for each node to answer, half of them in the queue (default: 120)"}}),
+                tr("Seconds for each node to answer, half of them in the queue (default: 120)")}}),
           [options](const OutputOptions& output) { return check(*options, output); }};
 }
 

@@ -10,21 +10,23 @@ namespace cuwhy {
 
 std::vector<Flag> with_target_flags(Target& target, std::vector<Flag> others) {
   std::vector<Flag> flags{
-      {"--env", &target.environment, "The virtual or conda environment (default: the active one)"},
-      {"--gpu", &target.gpu, "Judge for this GPU, such as 'RTX 3090' or sm_86"},
-      {"--driver", &target.driver, "Judge for this driver version"},
-      {"--python", &target.python, "Judge for this Python version"},
+      {"--env", &target.environment,
+       tr("The virtual or conda environment (default: the active one)")},
+      {"--gpu", &target.gpu, tr("Judge for this GPU, such as 'RTX 3090' or sm_86")},
+      {"--driver", &target.driver, tr("Judge for this driver version")},
+      {"--python", &target.python, tr("Judge for this Python version")},
       {"--machine", &target.snapshot,
-       "Judge for the machine that `cuwhy snapshot` described in this file"}};
+       tr("Judge for the machine that `cuwhy snapshot` described in this file")}};
   flags.insert(flags.end(), others.begin(), others.end());
   return flags;
 }
 
 Flag requirements_flag(Target& target) {
-  return {.names = "-r,--requirements",
-          .value = &target.requirements,
-          .help = "Judge what a requirements.txt, environment.yml or pyproject.toml would install",
-          .excludes = "--env"};
+  return {
+      .names = "-r,--requirements",
+      .value = &target.requirements,
+      .help = tr("Judge what a requirements.txt, environment.yml or pyproject.toml would install"),
+      .excludes = "--env"};
 }
 
 void find_requirements_file(Target& target, const OutputOptions& output) {
@@ -36,26 +38,27 @@ void find_requirements_file(Target& target, const OutputOptions& output) {
     if (files::present(file)) found.push_back(file.string());
   }
   if (found.empty()) {
-    throw Error("`" + target.requirements +
-                "` has no requirements.txt, environment.yml or pyproject.toml; name the file");
+    throw Error(
+        tr("`{0}` has no requirements.txt, environment.yml or pyproject.toml; name the file",
+           target.requirements));
   }
   const auto with_torch = std::ranges::find_if(
       found, [](auto& file) { return contains(decoded(files::head(file)), "torch"); });
   target.requirements = with_torch != found.end() ? *with_torch : found.front();
   if (output.json) return;
   const auto file = printable(target.requirements);
-  tell(Text{"reading " + file + "\n\n", "读取 " + file + "\n\n"}.in(output.style.language));
+  tell(tr("reading {0}\n\n", file).in(output.style.language));
 }
 
 Flag tried_flag(Strings& tried) {
-  return {"--tried", &tried, "Remedies that did not help, such as smaller-batch,reboot"};
+  return {"--tried", &tried, tr("Remedies that did not help, such as smaller-batch,reboot")};
 }
 
 void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 void print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
-    throw Error("cannot write the answer");
+    throw Error(tr("cannot write the answer"));
   }
 }
 

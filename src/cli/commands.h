@@ -20,7 +20,7 @@ struct OutputOptions {
 struct Flag {
   std::string names;
   std::variant<bool*, int*, std::string*, Strings*> value;
-  std::string help;
+  Text help;
   Strings choices = {};
   bool required = false;
   std::string excludes = {};  // a flag declared before this one
@@ -28,7 +28,7 @@ struct Flag {
 
 struct Subcommand {
   std::string name;
-  std::string help;
+  Text help;
   std::vector<Flag> flags;
   // Prints its answer and gives the exit status, or throws Error. It owns what the flags point to.
   std::function<int(const OutputOptions&)> run;

@@ -38,7 +38,7 @@ Evidence evidence_of_logs(Request request, Language language) {
     // A mistyped remedy is refused before the log is pasted.
     Facts unused;
     add_tried(unused, request.tried, built_in_knowledge());
-    tell(Text{"Paste the log, then press Ctrl-D.\n", "请粘贴日志，然后按 Ctrl-D。\n"}.in(language));
+    tell(tr("Paste the log, then press Ctrl-D.\n").in(language));
     request.text = read_paste();
   }
   return evidence_for(request);
@@ -46,7 +46,7 @@ Evidence evidence_of_logs(Request request, Language language) {
 
 void add_job(Report& report, const Job& job) {
   report.job = rows_of(job);
-  report.job.insert(report.job.begin(), {{"job", "作业"}, verbatim(job.id + " " + job.name)});
+  report.job.insert(report.job.begin(), {tr("job"), verbatim(job.id + " " + job.name)});
   report.user = job.user;
   for (const auto& list : {job.nodes, job.failed_node, job.excluded}) {
     try {
@@ -82,19 +82,19 @@ int explain(const ExplainOptions& options, const OutputOptions& output) {
 
 Subcommand explain_command() {
   auto options = std::make_shared<ExplainOptions>();
-  return {"explain", "Name the root cause of a failed job from its logs",
+  return {"explain", tr("Name the root cause of a failed job from its logs"),
           with_target_flags(
               options->request.target,
               {{"logs", &options->request.logs,
-                "Files, folders, an error message in quotes, or - for standard input (the "
+                tr("Files, folders, an error message in quotes, or - for standard input (the "
                 "default). Several files are one incident: "
-                "the ranks of a job, or attempts in order"},
+                "the ranks of a job, or attempts in order")},
                {"--job", &options->request.job,
-                "A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows"},
+                tr("A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows")},
                tried_flag(options->request.tried),
                report_flag(options->report),
                {"--log-only", &options->request.log_only,
-                "Read nothing but the logs, not the environment that the traceback names"}}),
+                tr("Read nothing but the logs, not the environment that the traceback names")}}),
           [options](const OutputOptions& output) { return explain(*options, output); }};
 }
 

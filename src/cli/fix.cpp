@@ -47,12 +47,10 @@ std::optional<Outcome> ask(const FixOptions& options, Language language) {
   if (options.yes) return std::nullopt;
   if (!input_is_terminal()) {
     return Outcome{State::Unchanged,
-                   {"there is no terminal to ask at: add `--yes`; nothing was changed",
-                    "没有可以询问的终端，请加上 `--yes`；没有做任何改动"}};
+                   tr("there is no terminal to ask at: add `--yes`; nothing was changed")};
   }
-  if (user_agrees(Text{"\nGo ahead? [y/N] ", "\n是否继续？[y/N] "}.in(language)))
-    return std::nullopt;
-  return Outcome{State::Unchanged, {"nothing was changed", "没有做任何改动"}};
+  if (user_agrees(tr("\nGo ahead? [y/N] ").in(language))) return std::nullopt;
+  return Outcome{State::Unchanged, tr("nothing was changed")};
 }
 
 int undo_latest(const FixOptions& options, const OutputOptions& output) {
@@ -67,11 +65,12 @@ int undo_latest(const FixOptions& options, const OutputOptions& output) {
       latest_record(named, active ? active->prefix : "",
                     request.project.empty() ? beside_file.string() : request.project);
   if (!record)
-    throw Error("there is no repair to undo here; name its place with --env DIR or --project DIR");
+    throw Error(
+        tr("there is no repair to undo here; name its place with --env DIR or --project DIR"));
   std::optional<Outcome> outcome;
   if (!options.yes && input_is_terminal()) {
     Page page(output.style);
-    page.say({"undo", "撤销"},
+    page.say(tr("undo"),
              verbatim(record->environment.empty() ? record->project : record->environment));
     page.table(undo_preview(*record));
     tell(page.str());
@@ -84,7 +83,7 @@ int undo_latest(const FixOptions& options, const OutputOptions& output) {
 Evidence evidence_to_repair(const FixOptions& options, ReportFile& file) {
   const auto& target = options.request.target;
   if (!options.logs.empty() && !target.requirements.empty())
-    throw Error("fix takes logs or -r FILE, not both");
+    throw Error(tr("fix takes logs or -r FILE, not both"));
   return evidence_for({.target = target,
                        .logs = options.logs,
                        .tried = options.tried,
@@ -99,7 +98,7 @@ void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome,
                 .hosts = evidence.hosts,
                 .installed = versions_in(proposal.situation)};
   if (proposal.from_logs) report.logs = &evidence.logs;
-  if (proposal.answer.found_trouble()) report.text_title = {"Repair", "修复方案"};
+  if (proposal.answer.found_trouble()) report.text_title = tr("Repair");
   const auto text = [&](Style style) {
     return proposal_as_text(proposal, false, style) +
            (outcome ? "\n" + outcome_as_text(*outcome, style) : "");
@@ -112,7 +111,7 @@ void report_on(const Proposal& proposal, const std::optional<Outcome>& outcome,
 
 int fix(FixOptions options, const OutputOptions& output) {
   find_requirements_file(options.request.target, output);
-  if (options.undo && !options.report.empty()) throw Error("--report does not go with --undo");
+  if (options.undo && !options.report.empty()) throw Error(tr("--report does not go with --undo"));
   if (options.undo) return undo_latest(options, output);
   const auto& knowledge = built_in_knowledge();
   const auto language = output.style.language;
@@ -127,9 +126,7 @@ int fix(FixOptions options, const OutputOptions& output) {
     report_on(proposal, std::nullopt, evidence, file, output);
     if (!proposal.answer.found_trouble()) return kNothingWrong;
     if (options.apply) {
-      tell(Text{"\ncuwhy cannot carry out a repair of this; nothing was changed\n",
-                "\ncuwhy 无法自动修复这个问题；没有做任何改动\n"}
-               .in(language));
+      tell(tr("\ncuwhy cannot carry out a repair of this; nothing was changed\n").in(language));
     }
     return kFaultFound;
   }
@@ -147,34 +144,35 @@ int fix(FixOptions options, const OutputOptions& output) {
 Subcommand fix_command() {
   auto options = std::make_shared<FixOptions>();
   auto& request = options->request;
-  return {"fix", "Plan the smallest repair, and with --apply carry it out",
-          with_target_flags(
-              request.target,
-              {{"logs", &options->logs,
-                "Logs to repair the failure of; without any, what `check` finds is repaired"},
-               requirements_flag(request.target),
-               tried_flag(options->tried),
-               report_flag(options->report),
-               {"--project", &request.project,
-                "The project's folder, whose source is scanned and patched"},
-               {"--apply", &options->apply, "Carry out the plan, then verify it"},
-               {.names = "--undo",
-                .value = &options->undo,
-                .help = "Restore what the last --apply changed",
-                .excludes = "--apply"},
-               {"-y,--yes", &options->yes, "Do not ask first"},
-               {"--system", &options->system,
-                "Allow a change to a system Python, as on Colab or in a container"},
-               {"--new-env", &request.new_environment,
-                "Make a repaired environment in this folder, and leave the old one"},
-               {"--pypi-only", &request.pypi_only, "Plan only from what PyPI and its mirrors have"},
-               {"--torch-mirror", &request.torch_mirror,
-                "A mirror of https://download.pytorch.org/whl"},
-               {"--offline", &request.offline,
-                "List the files to download for a server with no internet"},
-               {"--wheels", &request.wheel_folder,
-                "Install from this folder of wheels, and from no index"}}),
-          [options](const OutputOptions& output) { return fix(*options, output); }};
+  return {
+      "fix", tr("Plan the smallest repair, and with --apply carry it out"),
+      with_target_flags(
+          request.target,
+          {{"logs", &options->logs,
+            tr("Logs to repair the failure of; without any, what `check` finds is repaired")},
+           requirements_flag(request.target),
+           tried_flag(options->tried),
+           report_flag(options->report),
+           {"--project", &request.project,
+            tr("The project's folder, whose source is scanned and patched")},
+           {"--apply", &options->apply, tr("Carry out the plan, then verify it")},
+           {.names = "--undo",
+            .value = &options->undo,
+            .help = tr("Restore what the last --apply changed"),
+            .excludes = "--apply"},
+           {"-y,--yes", &options->yes, tr("Do not ask first")},
+           {"--system", &options->system,
+            tr("Allow a change to a system Python, as on Colab or in a container")},
+           {"--new-env", &request.new_environment,
+            tr("Make a repaired environment in this folder, and leave the old one")},
+           {"--pypi-only", &request.pypi_only, tr("Plan only from what PyPI and its mirrors have")},
+           {"--torch-mirror", &request.torch_mirror,
+            tr("A mirror of https://download.pytorch.org/whl")},
+           {"--offline", &request.offline,
+            tr("List the files to download for a server with no internet")},
+           {"--wheels", &request.wheel_folder,
+            tr("Install from this folder of wheels, and from no index")}}),
+      [options](const OutputOptions& output) { return fix(*options, output); }};
 }
 
 }  // namespace cuwhy

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "base/error.h"
 #include "cli/commands.h"
 #include "platform/terminal.h"
 
@@ -14,13 +15,14 @@ std::vector<Subcommand> subcommands() {
   };
 }
 
-void declare(CLI::App& command, const Flag& flag) {
+void declare(CLI::App& command, const Flag& flag, Language language) {
   if (auto* const* yes = std::get_if<bool*>(&flag.value)) {
-    command.add_flag(flag.names, **yes, flag.help);
+    command.add_flag(flag.names, **yes, flag.help.in(language));
     return;
   }
   CLI::Option* option = std::visit(
-      [&](auto* value) { return command.add_option(flag.names, *value, flag.help); }, flag.value);
+      [&](auto* value) { return command.add_option(flag.names, *value, flag.help.in(language)); },
+      flag.value);
   if (std::holds_alternative<Strings*>(flag.value) && flag.names.starts_with('-')) {
     option->delimiter(',')->allow_extra_args(false);
   }
@@ -29,49 +31,69 @@ void declare(CLI::App& command, const Flag& flag) {
   option->required(flag.required);
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("Tells why a PyTorch or CUDA job failed, shows the proof, and gives a fix.",
-               "cuwhy");
-  app.set_version_flag("--version", "cuwhy " CUWHY_VERSION);
+// Help, and errors in the arguments, are worded before the arguments are parsed.
+Language language_in(const Strings& arguments) {
+  auto language = locale_language();
+  for (std::size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    const bool apart = arguments[i] == "--lang" && i + 1 < arguments.size();
+    const auto flag = apart ? "--lang=" + arguments[i + 1] : arguments[i];
+    if (flag == "--lang=zh") language = Language::Chinese;
+    if (flag == "--lang=en") language = Language::English;
+  }
+  return language;
+}
+
+int run(int argc, char** argv, Language language) {
+  CLI::App app(
+      tr("Tells why a PyTorch or CUDA job failed, shows the proof, and gives a fix.").in(language),
+      "cuwhy");
+  app.option_defaults()->group(tr("Options").in(language));
+  app.set_help_flag("-h,--help", tr("Print this help").in(language));
+  app.set_version_flag("--version", "cuwhy " CUWHY_VERSION, tr("Print the version").in(language));
+  for (const auto& label : {tr("Usage"), tr("Positionals"), tr("Excludes")})
+    app.get_formatter()->label(label.en, label.in(language));
   app.require_subcommand(0, 1);
 
-  OutputOptions output{false, {locale_language(), output_takes_colour()}};
-  std::string language;
+  OutputOptions output{false, {language, output_takes_colour()}};
+  std::string named_language;
   const std::vector<Flag> output_flags{
-      {"--json", &output.json, "Print the answer as JSON"},
+      {"--json", &output.json, tr("Print the answer as JSON")},
       {"--why", &output.style.in_full,
-       "Also show the causes' ids, the facts that were found, and why each other cause lost"},
-      {"--lang", &language, "The language (default: the locale's)", {"en", "zh"}}};
-  for (const auto& flag : output_flags) declare(app, flag);
+       tr("Also show the causes' ids, the facts that were found, and why each other cause lost")},
+      {"--lang", &named_language, tr("The language (default: the locale's)"), {"en", "zh"}}};
+  for (const auto& flag : output_flags) declare(app, flag, language);
   const auto commands = subcommands();
   for (const auto& command : commands) {
-    auto* parser = app.add_subcommand(command.name, command.help);
-    for (const auto& flag : command.flags) declare(*parser, flag);
-    for (const auto& flag : output_flags) declare(*parser, flag);
+    auto* parser = app.add_subcommand(command.name, command.help.in(language));
+    parser->group(tr("Commands").in(language));
+    for (const auto& flag : command.flags) declare(*parser, flag, language);
+    for (const auto& flag : output_flags) declare(*parser, flag, language);
   }
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw Error(tr("{0}; --help lists what is allowed", error.what()));
   }
-  if (!language.empty())
-    output.style.language = language == "zh" ? Language::Chinese : Language::English;
 
   for (const auto& command : commands) {
     if (app.got_subcommand(command.name)) return command.run(output);
   }
-  throw CLI::ParseError("name a command, as in `cuwhy explain train.log`; --help lists them", 0);
+  throw Error(tr("name a command, as in `cuwhy explain train.log`; --help lists them"));
 }
 
 }  // namespace
 }  // namespace cuwhy
 
 int main(int argc, char** argv) {
+  const auto language = cuwhy::language_in({argv, argv + argc});
   try {
-    return cuwhy::run(argc, argv);
+    return cuwhy::run(argc, argv, language);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "cuwhy: %s\n", cuwhy::printable(error.what()).c_str());
+    std::fprintf(stderr, "cuwhy: %s\n",
+                 cuwhy::printable(cuwhy::reason_of(error).in(language)).c_str());
     return cuwhy::kCouldNotWork;
   }
 }

@@ -59,7 +59,7 @@ ReportFile::ReportFile(fs::path path, Edition edition)
       extension_(lower(path_.extension().string())),
       edition_(std::move(edition)) {
   if (!has(Strings{".json", ".md", ".html"}, extension_)) {
-    throw Error("--report takes a .json, .md or .html file, not `" + path_.string() + "`");
+    throw Error(tr("--report takes a .json, .md or .html file, not `{0}`", path_.string()));
   }
   require_replaceable(path_);
 }
@@ -72,8 +72,9 @@ void ReportFile::refuse_to_overwrite(const Strings& inputs) const {
     if (input.empty()) continue;
     if (is_folder(input) ? readable && lies_in(path_, input)
                          : same_file(path_, input == "-" ? "/dev/stdin" : input)) {
-      throw Error("--report would overwrite `" + path_.string() +
-                  "`, which is one of the inputs; name another file");
+      throw Error(
+          tr("--report would overwrite `{0}`, which is one of the inputs; name another file",
+             path_.string()));
     }
   }
 }

@@ -10,14 +10,15 @@ namespace cuwhy {
 
 Flag report_flag(std::string& path) {
   return {"--report", &path,
-          "Also write the answer to a .json file, or for sharing to a .md or .html file"};
+          tr("Also write the answer to a .json file, or for sharing to a .md or .html file")};
 }
 
 ReportFile open_report(const std::string& path, Strings inputs, const Target& target,
                        const OutputOptions& output) {
   if (path.empty()) return {};
   if (path.ends_with(kRecordSuffix)) {
-    throw Error("--report would overwrite what `cuwhy run` saves beside a log; name another file");
+    throw Error(
+        tr("--report would overwrite what `cuwhy run` saves beside a log; name another file"));
   }
   ReportFile file(path, {"cuwhy " CUWHY_VERSION, output.style.language, &built_in_knowledge()});
   inputs.insert(inputs.end(), {target.snapshot, target.requirements});
@@ -39,7 +40,7 @@ Detail command_row(const Strings& command) {
   Strings words;
   const CommandSecrets secrets(command);
   for (const auto& word : secrets.command()) words.push_back(shell_quote(word));
-  return {{"command", "命令"}, verbatim(join(words, " "))};
+  return {tr("command"), verbatim(join(words, " "))};
 }
 
 Facts versions_in(const Situation& found) {
@@ -75,9 +76,9 @@ std::string offer_of_report(const Answer& answer, const std::string& command, St
   if (answer.verdict != Verdict::Unrecognised && !stuck) return "";
   const auto flag = "`" + command + (command.empty() ? "" : " ") + "--report bug.md`";
   Page page(style);
-  page.say({"to ask for help", "向别人求助"},
-           {flag + " writes this up for a bug report or a chat model, without names and tokens",
-            flag + " 会生成去掉了用户名、主机名和令牌的报告，可以贴到 issue 里或发给大模型"});
+  page.say(
+      tr("to ask for help"),
+      tr("{0} writes this up for a bug report or a chat model, without names and tokens", flag));
   return "\n" + page.str();
 }
 

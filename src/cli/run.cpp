@@ -31,19 +31,17 @@ bool user_wants_reruns(const Answer& answer, const Protection& protection, int s
                        Language language) {
   const auto limit = duration_in_words(seconds);
   write_all(2, "\n");
-  say((answer.verdict == Verdict::Diagnosed
-           ? Text{"the cause: ", "原因："}
-           : Text{"the cause is not settled; perhaps ", "原因尚无定论，可能是："}) +
+  say((answer.verdict == Verdict::Diagnosed ? tr("the cause: ")
+                                            : tr("the cause is not settled; perhaps ")) +
           answer.causes.front().summary,
       language);
-  const Text offer{
-      "Rerunning the job with one thing changed can tell more. It may take several reruns, of at "
-      "most " +
-          limit + " each.",
-      "每次改动一处并重跑任务，可以查得更清楚。可能需要重跑几次，每次最多 " + limit + "。"};
+  const Text offer =
+      tr("Rerunning the job with one thing changed can tell more. It may take several reruns, of "
+         "at most {0} each.",
+         limit);
   const auto question = offer.in(language) + "\n" +
                         printable(protection_in_words(protection).in(language)) +
-                        Text{"\nRerun? [y/N] ", "\n要重跑吗？[y/N] "}.in(language);
+                        tr("\nRerun? [y/N] ").in(language);
   drop_typed_input();
   return user_agrees(question, kTimeToAnswer);
 }
@@ -81,7 +79,7 @@ void conclude(JobRun& job, const RunOptions& options, ReportFile& report,
       if (!report.wanted() && log.is_plain_file())
         write_all(2, offer_of_report(answer, again, output.style));
     }
-    const Detail status{{"exit status", "退出码"}, verbatim(std::to_string(record.ending->status))};
+    const Detail status{tr("exit status"), verbatim(std::to_string(record.ending->status))};
     write_report(report,
                  {.command = "run",
                   .answer = &answer,
@@ -90,25 +88,23 @@ void conclude(JobRun& job, const RunOptions& options, ReportFile& report,
                  views_of(answer, answer_as_text, answer_as_json), output);
   }
   if (!log.trouble().empty() && (failed || !options.log.empty())) {
-    say(Text{"could not write all of ", "未能完整写入 "} +
-            verbatim(record.log + ": " + log.trouble()),
-        language);
+    say(tr("could not write all of {0}: {1}", record.log, log.trouble()), language);
   } else if (failed && log.is_plain_file() && !output.json) {
-    say(Text{"to see this again: ", "再次查看："} + verbatim(again), language);
+    say(tr("to see this again: {0}", again), language);
   }
 }
 
 Text lost_output(const JobLog& log, int error) {
-  auto text = Text{"could not write all of the job's output: ", "未能完整写出任务的输出："} +
-              verbatim(std::strerror(error));
+  auto text = tr("could not write all of the job's output: {0}", std::strerror(error));
   if (!log.is_plain_file() || !log.trouble().empty()) return text;
-  return text + Text{"; it is all in ", "；完整内容在 "} + verbatim(log.path().string());
+  return tr("{0}; it is all in {1}", text, log.path().string());
 }
 
 // A mistake in the flags is refused before a long job, not after it.
 void check_options(const RunOptions& options) {
-  if (options.command.empty()) throw Error("name a command, as in `cuwhy run -- python train.py`");
-  if (options.rerun_limit < 1) throw Error("--rerun-limit takes a number of seconds from 1 up");
+  if (options.command.empty())
+    throw Error(tr("name a command, as in `cuwhy run -- python train.py`"));
+  if (options.rerun_limit < 1) throw Error(tr("--rerun-limit takes a number of seconds from 1 up"));
   Facts unused;
   if (!options.tried.empty()) add_tried(unused, options.tried, built_in_knowledge());
 }
@@ -136,7 +132,7 @@ int run(const RunOptions& options, OutputOptions output) {
   try {
     conclude(job, options, report, output);
   } catch (const std::exception& error) {
-    say(verbatim(error.what()), output.style.language);
+    say(reason_of(error), output.style.language);
   }
   if (ending.write_error != 0)
     say(lost_output(job.log(), ending.write_error), output.style.language);
@@ -148,20 +144,21 @@ int run(const RunOptions& options, OutputOptions output) {
 
 Subcommand run_command() {
   auto options = std::make_shared<RunOptions>();
-  return {"run",
-          "Run a job; if it fails, diagnose it, by experiment where the log is not enough",
-          {{"command", &options->command, "The job, after --"},
-           {"--log", &options->log,
-            "Keep the output in this file, numbered if it exists (default: one in cuwhy-logs/)"},
-           report_flag(options->report),
-           {"--experiments",
-            &options->experiments,
-            "Whether to rerun a failed job (default: ask, which is no without a terminal)",
-            {"ask", "yes", "no"}},
-           {"--rerun-limit", &options->rerun_limit,
-            "The most seconds that one rerun may take (default: 1800)"},
-           tried_flag(options->tried)},
-          [options](const OutputOptions& output) { return run(*options, output); }};
+  return {
+      "run",
+      tr("Run a job; if it fails, diagnose it, by experiment where the log is not enough"),
+      {{"command", &options->command, tr("The job, after --")},
+       {"--log", &options->log,
+        tr("Keep the output in this file, numbered if it exists (default: one in cuwhy-logs/)")},
+       report_flag(options->report),
+       {"--experiments",
+        &options->experiments,
+        tr("Whether to rerun a failed job (default: ask, which is no without a terminal)"),
+        {"ask", "yes", "no"}},
+       {"--rerun-limit", &options->rerun_limit,
+        tr("The most seconds that one rerun may take (default: 1800)")},
+       tried_flag(options->tried)},
+      [options](const OutputOptions& output) { return run(*options, output); }};
 }
 
 }  // namespace cuwhy

@@ -27,8 +27,8 @@ int snapshot(const std::string& folder) {
 Subcommand snapshot_command() {
   auto folder = std::make_shared<std::string>();
   return {"snapshot",
-          "Write this machine's facts as JSON, for --machine elsewhere",
-          {{"--env", folder.get(), "The environment to record (default: the active one)"}},
+          tr("Write this machine's facts as JSON, for --machine elsewhere"),
+          {{"--env", folder.get(), tr("The environment to record (default: the active one)")}},
           [folder](const OutputOptions& /*output*/) { return snapshot(*folder); }};
 }
 

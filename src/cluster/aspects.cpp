@@ -45,11 +45,10 @@ std::string ecc_of(const Gpus& gpus) {
 }
 
 void add_gpus(std::vector<Aspect>& aspects, const Gpus& gpus) {
-  aspects.push_back({"gpu_count", {"GPU count", "GPU 数量"}, std::to_string(gpus.size())});
-  aspects.push_back({"gpu_model", {"GPU model", "GPU 型号"}, models_of(gpus)});
+  aspects.push_back({"gpu_count", tr("GPU count"), std::to_string(gpus.size())});
+  aspects.push_back({"gpu_model", tr("GPU model"), models_of(gpus)});
   aspects.push_back({"ecc", verbatim("ECC"), ecc_of(gpus)});
-  aspects.push_back({"compute_mode",
-                     {"compute mode", "计算模式"},
+  aspects.push_back({"compute_mode", tr("compute mode"),
                      distinct(gpus, [](const MachineGpu& gpu) { return gpu.compute_mode; })});
   aspects.push_back({"mig", verbatim("MIG"), distinct(gpus, [](const MachineGpu& gpu) {
                        return !gpu.query.ok() ? "" : gpu.mig ? "on" : "off";
@@ -72,9 +71,9 @@ void add_environment(std::vector<Aspect>& aspects, const EnvironmentSummary& env
 }  // namespace
 
 std::vector<Aspect> aspects_of(const Machine& machine) {
-  std::vector<Aspect> aspects{{"driver", {"driver", "驱动"}, driver_of(machine)}};
+  std::vector<Aspect> aspects{{"driver", tr("driver"), driver_of(machine)}};
   add_gpus(aspects, visible_gpus(machine));
-  aspects.push_back({"processor", {"processor", "处理器架构"}, machine.processor});
+  aspects.push_back({"processor", tr("processor"), machine.processor});
   if (machine.environment) add_environment(aspects, *machine.environment);
   std::erase_if(aspects, [](const Aspect& aspect) { return aspect.value.empty(); });
   return aspects;
@@ -86,11 +85,12 @@ bool is_installed_thing(std::string_view id) {
 
 Text outline_of(const Machine& machine) {
   const auto gpus = visible_gpus(machine);
-  auto outline = (gpus.empty() ? Text{"no GPU", "没有 GPU"}
-                               : verbatim(std::to_string(gpus.size()) + " x " + models_of(gpus))) +
-                 Text{", driver ", "，驱动 "} + verbatim(driver_of(machine));
+  auto outline = tr(
+      "{0}, driver {1}",
+      gpus.empty() ? tr("no GPU") : verbatim(std::to_string(gpus.size()) + " x " + models_of(gpus)),
+      driver_of(machine));
   if (!machine.environment) return outline;
-  return outline + Text{", torch ", "，torch "} + verbatim(torch_of(*machine.environment));
+  return tr("{0}, torch {1}", outline, torch_of(*machine.environment));
 }
 
 }  // namespace cuwhy

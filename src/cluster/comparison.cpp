@@ -35,7 +35,7 @@ std::vector<Tally> tally(const std::vector<Node>& nodes) {
       variant->second.nodes.push_back(node);
     }
     if (tallies.size() > kMostAspects)
-      throw Error("the snapshots name more than 1024 packages and libraries between them");
+      throw Error(tr("the snapshots name more than 1024 packages and libraries between them"));
   }
   std::stable_partition(tallies.begin(), tallies.end(),
                         [](const Tally& each) { return !is_installed_thing(each.id); });

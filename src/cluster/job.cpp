@@ -69,10 +69,9 @@ Job run_to_explain(Job job) {
   Strings endings;
   for (const auto& run : job.earlier_runs) endings.push_back(run.state + " (" + run.nodes + ")");
   const auto list = clip(join(endings, ", "), 200);
-  job.notes.push_back({"Slurm requeued this job, and it is now " + job.state +
-                           "; its earlier runs ended as " + list,
-                       "Slurm 把本作业重新排过队，它现在的状态是 " + job.state +
-                           "；之前几次运行的结束状态为 " + list});
+  job.notes.push_back(
+      tr("Slurm requeued this job, and it is now {0}; its earlier runs ended as {1}", job.state,
+         list));
   if (!job.waits() || !job.earlier_runs.back().ended_badly()) return job;
   auto last = job.earlier_runs.back();
   last.notes = job.notes;
@@ -105,10 +104,8 @@ Job most_telling(std::vector<Job> jobs) {
   const auto all = std::to_string(jobs.size());
   const auto count = std::to_string(failed.size());
   const auto list = failed.size() < 2 ? "" : " (" + clip(node_list(failed), 200) + ")";
-  job.notes.push_back({"Slurm lists " + all + " tasks, of which " + count + " failed" + list +
-                           "; this is " + job.id,
-                       "Slurm 列出了 " + all + " 个任务，其中 " + count + " 个失败" + list +
-                           "；这里分析的是 " + job.id});
+  job.notes.push_back(
+      tr("Slurm lists {0} tasks, of which {1} failed{2}; this is {3}", all, count, list, job.id));
   return job;
 }
 
@@ -134,7 +131,7 @@ bool Job::waits() const {
 Job find_job(const std::string& id) {
   static const Regex form(R"(^(\d{1,10}(?:[_+]\d{1,10})?)(?:\.(\d{1,10}|batch|extern))?$)");
   const auto parts = form.search(id);
-  if (!parts) throw Error("--job takes an id such as 123, 123_4 or 123.0, not `" + id + "`");
+  if (!parts) throw Error(tr("--job takes an id such as 123, 123_4 or 123.0, not `{0}`", id));
   const std::string whole((*parts)[1]);
   const std::string step((*parts)[2]);
   auto live = jobs_from_scontrol(whole);
@@ -144,8 +141,7 @@ Job find_job(const std::string& id) {
   if (!jobs.empty()) job = most_telling(std::move(jobs));
   if (!step.empty() && job.step.empty() && !job.state.empty()) {
     job.notes.push_back(
-        {"Slurm has no record of step " + step + ", so the state is the whole job's",
-         "Slurm 没有作业步 " + step + " 的记录，所示为整个作业的状态"});
+        tr("Slurm has no record of step {0}, so the state is the whole job's", step));
   }
   if (job.own_id.empty()) job.own_id = whole;
   if (job.folder.empty()) job.folder = std::filesystem::current_path();

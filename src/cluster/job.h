@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 
 namespace cuwhy {
 

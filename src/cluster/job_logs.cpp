@@ -96,8 +96,8 @@ Files named_by_patterns(Job& job) {
   }
   if (!refused.empty()) {
     const auto file = refused.begin()->string();
-    job.notes.push_back({file + " was last written outside this job's time, so it was left out",
-                         file + " 的最后写入时间不在本作业的运行期间，因此没有读取"});
+    job.notes.push_back(
+        tr("{0} was last written outside this job's time, so it was left out", file));
   }
   return found;
 }
@@ -120,14 +120,15 @@ void do_without_log(Job& job) {
   const auto& folder = job.folder;
   const auto command = "`cuwhy explain --job " + job.id + " FILE`";
   if (job.is_over()) {
-    job.notes.push_back({"no log of this job was found in " + folder + "; name it with " + command,
-                         "在 " + folder + " 中没有找到本作业的日志；可以用 " + command + " 指定"});
+    job.notes.push_back(
+        tr("no log of this job was found in {0}; name it with {1}", folder, command));
     return;
   }
-  if (job.waits() && job.restarts == 0) throw Error("job " + job.id + " has not started");
-  throw Error((job.state.empty() ? "Slurm does not know job " + job.id
-                                 : "job " + job.id + " is " + job.state) +
-              ", and no log of it was found in " + folder + "; name one with " + command);
+  if (job.waits() && job.restarts == 0) throw Error(tr("job {0} has not started", job.id));
+  throw Error(tr("{0}, and no log of it was found in {1}; name one with {2}",
+                 (job.state.empty() ? "Slurm does not know job " + job.id
+                                    : "job " + job.id + " is " + job.state),
+                 folder, command));
 }
 
 }  // namespace
@@ -145,7 +146,7 @@ Strings find_logs(Job& job) {
   for (auto& path : oldest_first(found)) paths.push_back(std::move(path));
   if (paths.empty() && (found.empty() || !job.is_over())) {
     if (!found.empty())
-      throw Error("job " + job.id + " has written nothing to " + found.begin()->string());
+      throw Error(tr("job {0} has written nothing to {1}", job.id, found.begin()->string()));
     do_without_log(job);
   }
   return paths;

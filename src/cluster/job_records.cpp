@@ -127,7 +127,7 @@ Strings accounting_fields() {
 std::vector<Job> jobs_from_scontrol(const std::string& id) {
   const auto run = ask_slurm({"scontrol", "show", "job", id});
   if (!run.ok() && !contains(run.errors, "Invalid job id") && !contains(run.output, "not found"))
-    throw Error("cannot ask Slurm about job " + id + ": " + complaint_of(run));
+    throw Error(tr("cannot ask Slurm about job {0}: {1}", id, complaint_of(run)));
   std::vector<Record> records;
   for (const auto& line : split(run.output, '\n')) {
     if (line.starts_with("JobId=")) records.emplace_back();

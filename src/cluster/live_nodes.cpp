@@ -29,13 +29,13 @@ class NodeAsker {
     // A job's own node may be draining, and still run its steps.
     if (!in_allocation_ && !state.takes_jobs()) {
       const auto said = state.state + (state.reason.empty() ? "" : " (" + state.reason + ")");
-      node.silence = {"Slurm lists it as " + said, "Slurm 显示其状态为 " + said};
+      node.silence = tr("Slurm lists it as {0}", said);
       return node;
     }
     try {
       take_answer(node, capture(command_for(name, state), std::chrono::seconds(request_.seconds)));
     } catch (const Error& error) {
-      node.silence = verbatim(error.what());
+      node.silence = reason_of(error);
     }
     return node;
   }
@@ -83,7 +83,7 @@ class NodeAsker {
       node.machine = parse_snapshot(run.output.substr(begin, end + 2 - begin));
     } else if (run.timed_out) {
       const auto seconds = std::to_string(request_.seconds);
-      node.silence = {"no answer in " + seconds + " s", seconds + " 秒内没有回应"};
+      node.silence = tr("no answer in {0} s", seconds);
     } else {
       node.silence = verbatim(complaint_of(run));
     }
@@ -101,15 +101,15 @@ class NodeAsker {
 
 std::vector<Node> ask_nodes(const NodeRequest& request, const std::string& environment) {
   if (request.seconds < 2 || request.seconds > kLongestWait)
-    throw Error("--node-timeout takes from 2 to 86400 seconds");
+    throw Error(tr("--node-timeout takes from 2 to 86400 seconds"));
   const auto listed = expand_nodes(request.list);
   const std::set<std::string> distinct(listed.begin(), listed.end());
   const Strings names(distinct.begin(), distinct.end());
-  if (names.size() > kMostNodes) throw Error("--nodes takes at most 10000 nodes");
+  if (names.size() > kMostNodes) throw Error(tr("--nodes takes at most 10000 nodes"));
   const auto states = node_states(request.list);
   auto unknown = names;
   std::erase_if(unknown, [&](const std::string& name) { return states.contains(name); });
-  if (!unknown.empty()) throw Error("Slurm has no node " + clip(node_list(unknown), 200));
+  if (!unknown.empty()) throw Error(tr("Slurm has no node {0}", clip(node_list(unknown), 200)));
 
   NodeAsker asker(request, environment);
   std::vector<Node> nodes(names.size());

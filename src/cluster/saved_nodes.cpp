@@ -20,7 +20,7 @@ SavedNode load(const std::filesystem::path& file, bool named) {
     node.name = node.in_slurm ? node.machine->slurm_node : node.machine->host;
   } catch (const Error& error) {
     if (named) throw;
-    node.silence = verbatim(error.what());
+    node.silence = reason_of(error);
   }
   if (node.name.empty()) node.name = file.stem();
   return {file, std::move(node)};
@@ -31,10 +31,10 @@ std::vector<std::filesystem::path> snapshots_in(const std::string& folder) try {
   std::erase_if(files, [](const auto& file) {
     return file.extension() != ".json" && file.stem().extension() != ".json";
   });
-  if (files.empty()) throw Error("it holds no .json file");
+  if (files.empty()) throw Error(tr("it holds no .json file"));
   return files;
 } catch (const Error& error) {
-  throw Error("cannot compare the snapshots in " + folder + ": " + error.what());
+  throw Error(tr("cannot compare the snapshots in {0}: {1}", folder, reason_of(error)));
 }
 
 // Two environments of one host, or two hosts of one name, go by their files.

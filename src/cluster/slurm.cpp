@@ -25,7 +25,7 @@ int gpus_in(const std::string& resources) {
 
 Captured ask_slurm(Strings arguments) {
   if (!find_program(arguments.front()))
-    throw Error("Slurm's `" + arguments.front() + "` is not on PATH; run this on the cluster");
+    throw Error(tr("Slurm's `{0}` is not on PATH; run this on the cluster", arguments.front()));
   return capture({std::move(arguments), {{"SLURM_TIME_FORMAT", "%s"}}}, kPatience);
 }
 
@@ -44,10 +44,10 @@ std::string complaint_of(const Captured& run) {
 Strings expand_nodes(const std::string& list) {
   // scontrol makes something of nearly any text, and reads a file for one that begins with "/".
   static const Regex form(R"(^\w(?:[\w.,-]|\[[\d,-]+\])*$)");
-  if (!form.found_in(list)) throw Error("`" + list + "` is not a list of nodes, such as n[01-04]");
+  if (!form.found_in(list)) throw Error(tr("`{0}` is not a list of nodes, such as n[01-04]", list));
   const auto run = ask_slurm({"scontrol", "show", "hostnames", list});
   if (!run.ok() || trim(run.output).empty())
-    throw Error("Slurm cannot read the list of nodes `" + list + "`: " + complaint_of(run));
+    throw Error(tr("Slurm cannot read the list of nodes `{0}`: {1}", list, complaint_of(run)));
   return split(trim(run.output), '\n');
 }
 
@@ -63,7 +63,7 @@ bool NodeState::takes_jobs() const {
 std::map<std::string, NodeState> node_states(const std::string& list) {
   const auto run = ask_slurm(
       {"sinfo", "--all", "--Node", "--noheader", "--nodes=" + list, "--format=%N|%P|%T|%G|%E"});
-  if (!run.ok()) throw Error("cannot ask Slurm about the nodes: " + complaint_of(run));
+  if (!run.ok()) throw Error(tr("cannot ask Slurm about the nodes: {0}", complaint_of(run)));
   std::map<std::string, NodeState> states;
   for (const auto& line : split(run.output, '\n')) {
     const auto parts = split(line, '|');

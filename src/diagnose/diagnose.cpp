@@ -44,22 +44,18 @@ void add_notes(Answer& answer, const Incident& incident, const Ranking& ranking,
   }
   if (const auto meant = incident.facts.value("api.misspelt"); !meant.empty()) {
     const auto typed = incident.facts.value("api.typed");
-    answer.notes.push_back({{"`" + typed + "` looks like a typo: write `" + meant + "`",
-                             "`" + typed + "` 像是拼写错误：应为 `" + meant + "`"},
-                            std::nullopt});
+    answer.notes.push_back(
+        {tr("`{0}` looks like a typo: write `{1}`", typed, meant), std::nullopt});
   }
   if (incident.earlier_failure && !explains_earlier_run(answer, incident, knowledge)) {
-    answer.notes.push_back(
-        {answer.failure ? Text{"an earlier run ended on another error; this failure does not "
-                               "explain it, and it may return",
-                               "更早的一次运行死于另一个错误；本次故障解释不了它，它可能再次出现"}
-                        : Text{"an earlier run failed, but the last one did not",
-                               "更早的一次运行失败过，但最后一次没有"},
-         incident.earlier_failure});
+    answer.notes.push_back({answer.failure ? tr("an earlier run ended on another error; this "
+                                                "failure does not explain it, and it may return")
+                                           : tr("an earlier run failed, but the last one did not"),
+                            incident.earlier_failure});
   }
   for (const auto& gap : incident.gaps) answer.notes.push_back({gap, std::nullopt});
   for (const auto& origin : incident.passed_over) {
-    answer.notes.push_back({{"this error did not stop the job", "这个错误没有让任务停止"}, origin});
+    answer.notes.push_back({tr("this error did not stop the job"), origin});
   }
 }
 

@@ -26,32 +26,24 @@ std::optional<NextStep> step_of_symptom(const Ranking& ranking, const Facts& fac
 // With no test that separates the causes, the first one's fix is the test.
 NextStep trial_of(const Finding& finding) {
   if (finding.fixes.empty()) {
-    return {{"check the first cause: `cuwhy causes " + finding.id + "` says how",
-             "先排查第一个原因：`cuwhy causes " + finding.id + "` 有具体说明"},
-            {}};
+    return {tr("check the first cause: `cuwhy causes {0}` says how", finding.id), {}};
   }
   const auto& fix = finding.fixes.front();
-  return {{"test the first cause by its fix: " + fix.summary.en,
-           "用第一个原因的修复办法来验证：" + fix.summary.zh},
-          fix.commands,
-          true};
+  return {tr("test the first cause by its fix: {0}", fix.summary), fix.commands, true};
 }
 
 NextStep step_after_silence(const Facts& facts) {
   if (facts.known("slurm.job")) {
-    return {{"ask again once the job has ended", "等作业结束后再查一次"},
+    return {tr("ask again once the job has ended"),
             {"cuwhy explain --job " + shell_quote(facts.value("slurm.job"))}};
   }
   if (facts.known("slurm")) {
-    return {{"ask Slurm how the job ended, with `cuwhy explain --job ID`",
-             "用 `cuwhy explain --job 作业号` 向 Slurm 查询作业是如何结束的"},
-            {}};
+    return {tr("ask Slurm how the job ended, with `cuwhy explain --job ID`"), {}};
   }
-  return {{"if the job is still running, ask again later. If it has gone, its error went elsewhere "
-           "or it was killed: start it as `cuwhy run -- COMMAND`, which sees how it ends",
-           "如果任务还在运行，请稍后再查。如果进程已经不在，说明报错写到了别处，或者它被杀掉了："
-           "请用 `cuwhy run -- 命令` 启动它，这样能看到它是如何结束的"},
-          {}};
+  return {
+      tr("if the job is still running, ask again later. If it has gone, its error went elsewhere "
+         "or it was killed: start it as `cuwhy run -- COMMAND`, which sees how it ends"),
+      {}};
 }
 
 }  // namespace
@@ -70,9 +62,8 @@ std::optional<Text> rerun_offer_for(const Answer& answer, const Knowledge& knowl
   const Experiment* first = next_experiment(answer, {}, knowledge);
   const auto change = first != nullptr ? fill(first->change, answer.facts) : std::nullopt;
   if (!change) return std::nullopt;
-  return Text{
-      "let cuwhy tell the causes apart by rerunning the job; its first experiment: " + change->en,
-      "让 cuwhy 通过重跑任务来区分这些原因；它的第一个实验：" + change->zh};
+  return tr("let cuwhy tell the causes apart by rerunning the job; its first experiment: {0}",
+            *change);
 }
 
 }  // namespace cuwhy

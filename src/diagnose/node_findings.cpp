@@ -12,9 +12,7 @@ constexpr std::size_t kMostInHeadline = 3;
 constexpr std::size_t kMostRows = 10;
 constexpr std::size_t kMostVariants = 4;
 
-Text more(std::size_t count) {
-  return {"and " + std::to_string(count) + " more", "另有 " + std::to_string(count) + " 项"};
-}
+Text more(std::size_t count) { return tr("and {0} more", std::to_string(count)); }
 
 Text joined(const std::vector<Text>& items, std::size_t most, const Text& separator) {
   Text text;
@@ -29,18 +27,16 @@ Detail row_of(const NodesAnswer& result, const Difference& difference) {
   for (const auto& variant : difference.variants) {
     const bool usual = difference.has_usual && parts.empty();
     const auto path = usual || variant.path.empty() ? "" : " (" + variant.path + ")";
-    parts.push_back(listed(result, variant.nodes) + Text{": ", "："} +
-                    verbatim(variant.value + path));
+    parts.push_back(tr("{0}: {1}{2}", listed(result, variant.nodes), variant.value, path));
   }
   if (difference.has_usual) std::reverse(parts.begin(), parts.end());
-  return {difference.label, joined(parts, kMostVariants, {"; ", "；"})};
+  return {difference.label, joined(parts, kMostVariants, tr("; "))};
 }
 
 void add_rows(Finding& finding, std::vector<Detail> rows) {
   if (const auto count = rows.size(); count > kMostRows) {
     rows.resize(kMostRows);
-    rows.push_back(
-        {{}, more(count - kMostRows) + Text{"; `--json` lists all", "；`--json` 会全部列出"}});
+    rows.push_back({{}, tr("{0}; `--json` lists all", more(count - kMostRows))});
   }
   finding.details = std::move(rows);
 }
@@ -65,18 +61,17 @@ Text listed(const NodesAnswer& result, const NodeSet& set) {
   const auto list = node_list(result.names_of(set));
   if (list.size() <= kLongestList || set.size() == 1) return verbatim(list);
   const auto count = std::to_string(set.size());
-  return verbatim(clip(list, kLongestList)) +
-         Text{" (" + count + " nodes)", "（" + count + " 个节点）"};
+  return tr("{0} ({1} nodes)", clip(list, kLongestList), count);
 }
 
 Text mark_of(const NodesAnswer& result, const NodeResult& node) {
-  if (node.standing == NodeStanding::Faulty) return {"; faulty", "；有问题"};
+  if (node.standing == NodeStanding::Faulty) return tr("; faulty");
   if (node.odd_in.empty()) return {};
   std::vector<Text> labels;
   for (const auto& difference : result.differences) {
     if (has(node.odd_in, difference.aspect)) labels.push_back(difference.label);
   }
-  return Text{"; odd in ", "；不同之处："} + joined(labels, kMostInHeadline, {", ", "、"});
+  return tr("; odd in {0}", joined(labels, kMostInHeadline, tr(", ")));
 }
 
 std::optional<Finding> difference_finding(const NodesAnswer& result, const Knowledge& knowledge) {
@@ -88,14 +83,12 @@ std::optional<Finding> difference_finding(const NodesAnswer& result, const Knowl
     if (odd.empty() || difference.has_usual) labels.push_back(difference.label);
     rows.push_back(row_of(result, difference));
   }
-  const auto aspects = joined(labels, kMostInHeadline, {", ", "、"});
+  const auto aspects = joined(labels, kMostInHeadline, tr(", "));
   auto finding = fault_for({"nodes.differ"_fact}, knowledge);
-  finding.summary = odd.empty() ? Text{"the machines differ in: ", "这些机器的不同之处："} + aspects
-                                : listed(result, odd) +
-                                      Text{odd.size() == 1 ? " differs from the others in: "
-                                                           : " differ from the others in: ",
-                                           " 与其他节点不同："} +
-                                      aspects;
+  finding.summary = odd.empty() ? tr("the machines differ in: {0}", aspects)
+                    : odd.size() == 1
+                        ? tr("{0} differs from the others in: {1}", listed(result, odd), aspects)
+                        : tr("{0} differ from the others in: {1}", listed(result, odd), aspects);
   add_rows(finding, std::move(rows));
   return finding;
 }
@@ -114,8 +107,7 @@ std::optional<Finding> silence_finding(const NodesAnswer& result, bool asked,
   auto finding = fault_for(
       asked ? Strings{"nodes.silent"_fact, "nodes.asked"_fact} : Strings{"nodes.silent"_fact},
       knowledge);
-  finding.summary = listed(result, silent) +
-                    Text{" did not answer, and went unchecked", " 没有回应，因此未能检查"};
+  finding.summary = tr("{0} did not answer, and went unchecked", listed(result, silent));
   add_rows(finding, std::move(rows));
   return finding;
 }

@@ -36,8 +36,7 @@ Answer judge_machine(const Machine& machine, const Knowledge& knowledge, Install
   if (machine.environment) {
     add_summary_facts(inspection, *machine.environment);
   } else {
-    inspection.gaps.push_back({"no Python environment was found, so no libraries were compared",
-                               "没有找到 Python 环境，因此没有比较动态库"});
+    inspection.gaps.push_back(tr("no Python environment was found, so no libraries were compared"));
   }
   return diagnose({.inspection = std::move(inspection)}, knowledge, planner);
 }
@@ -61,7 +60,7 @@ void add_own_faults(NodesAnswer& result, const std::vector<Node>& nodes, const K
     for (const auto& note : own.notes) notes.add(note.text.en, note.text, i);
     if (!own.causes.empty()) result.nodes[i].standing = NodeStanding::Faulty;
   }
-  const auto on = [&](const NodeSet& set) { return listed(result, set) + Text{": ", "："}; };
+  const auto on = [&](const NodeSet& set) { return tr("{0}: ", listed(result, set)); };
   for (auto& [finding, set] : findings.entries()) {
     finding.summary = on(set) + finding.summary;
     const bool risk = finding.confidence == Confidence::Possible;
@@ -135,8 +134,8 @@ NodesAnswer compare_nodes(std::vector<Node> nodes, const Knowledge& knowledge,
                           InstallPlanner planner) {
   std::ranges::sort(nodes, comes_before, &Node::name);
   if (std::ranges::none_of(nodes, [](const Node& node) { return node.machine.has_value(); }))
-    throw Error("no machine gave a snapshot; " + nodes.front().name + ": " +
-                nodes.front().silence.en);
+    throw Error(
+        tr("no machine gave a snapshot; {0}: {1}", nodes.front().name, nodes.front().silence));
   NodesAnswer result;
   for (const auto& node : nodes) {
     auto& own = result.nodes.emplace_back();

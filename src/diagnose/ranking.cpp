@@ -126,8 +126,7 @@ class Ranker {
           std::ranges::any_of(cause.rules, follows)) {
         return std::nullopt;
       }
-      return Text{"a warning shows it, but it does not lead to this error",
-                  "有警告提到它，但它不会导致这个错误"};
+      return tr("a warning shows it, but it does not lead to this error");
     });
   }
 
@@ -152,8 +151,7 @@ class Ranker {
     rule_out([&](const Candidate& candidate) -> std::optional<Text> {
       const Remedy* remedy = failed_cure(*candidate.cause);
       if (remedy == nullptr || candidate.firm()) return std::nullopt;
-      return Text{remedy->text.en + " would have helped, and did not",
-                  "如果是这个原因，" + remedy->text.zh + "应当有效，但实际无效"};
+      return tr("{0} would have helped, and did not", remedy->text);
     });
     for (auto& candidate : candidates()) {
       if (candidate.confidence == Confidence::Likely && failed_cure(*candidate.cause) != nullptr) {
@@ -217,7 +215,7 @@ class Ranker {
     rule_out([&](const Candidate& candidate) -> std::optional<Text> {
       for (const Cause* cause : firm) {
         if (!has(cause->outranks, candidate.cause->id)) continue;
-        return Text{"the cause above accounts for the same evidence", "上述原因已能解释同样的证据"};
+        return tr("the cause above accounts for the same evidence");
       }
       return std::nullopt;
     });

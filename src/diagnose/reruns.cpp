@@ -29,32 +29,29 @@ void adopt(Incident& incident, const Incident& clearer) {
 }
 
 Text what_happened(const Trial& trial) {
-  const Text nothing{"; this proves nothing", "；不能说明任何问题"};
-  const auto quoted = trial.detail.empty() ? Text{} : Text{": ", "："} + trial.detail;
+  const Text nothing = tr("; this proves nothing");
+  const auto quoted = trial.detail.empty() ? Text{} : tr(": {0}", trial.detail);
   switch (trial.outcome) {
     case Same:
-      return trial.clearer ? Text{"the same error, seen more clearly", "同样的错误，但看得更清楚"}
-                           : Text{"the same error", "同样的错误"};
+      return trial.clearer ? tr("the same error, seen more clearly") : tr("the same error");
     case Different:
-      return Text{"another error", "出现另一个错误"} + quoted;
+      return tr("another error{0}", quoted);
     case Passed:
-      return {"passed twice, and the unchanged job failed twice in between",
-              "两次都通过，而其间未作改动的任务两次都失败"};
+      return tr("passed twice, and the unchanged job failed twice in between");
     case PassedOnce:
-      return Text{"passed once", "通过了一次"} + quoted + nothing;
+      return tr("passed once{0}{1}", quoted, nothing);
     case Erratic:
-      return Text{"passed, but the job fails only sometimes", "通过了，但任务本来就时好时坏"} +
-             nothing;
+      return tr("passed, but the job fails only sometimes{0}", nothing);
     case Unrelated:
-      return Text{"failed for reasons of its own", "因为别的原因失败"} + quoted + nothing;
+      return tr("failed for reasons of its own{0}{1}", quoted, nothing);
     case TimedOut:
-      return Text{"ran out of time", "超时"} + nothing;
+      return tr("ran out of time{0}", nothing);
     case NotRun:
-      return Text{"could not run", "无法进行"} + quoted + nothing;
+      return tr("could not run{0}{1}", quoted, nothing);
     case Interrupted:
       break;
   }
-  return Text{"was interrupted", "被中断"} + nothing;
+  return tr("was interrupted{0}", nothing);
 }
 
 Text change_of(const Trial& trial, const Facts& facts, const Knowledge& knowledge) {
@@ -69,10 +66,9 @@ void add_outcome(Facts& facts, const Trial& trial, const Knowledge& knowledge) {
       !has(std::array{Same, Different, Passed}, trial.outcome)) {
     return;
   }
-  const auto proof = change_of(trial, facts, knowledge).en + ": " + what_happened(trial).en;
-  facts.add(
-      "experiment." + trial.id,
-      {name_of(trial.outcome, kTrialOutcomeNames), {"rerun", 0, proof}, Standing::Beside, ~0U});
+  const auto proof = tr("{0}: {1}", change_of(trial, facts, knowledge), what_happened(trial));
+  facts.add("experiment." + trial.id, {name_of(trial.outcome, kTrialOutcomeNames),
+                                       observed("rerun", proof), Standing::Beside, ~0U});
   if (!experiment->remedy.empty() && trial.outcome != Passed) {
     facts.derive("tried." + experiment->remedy, "true");
   }
@@ -108,8 +104,7 @@ ExperimentRow row_for(const Trial& trial, const Answer& before, Answer& after) {
                            find_by_id(after.causes, cause.id) == nullptr;
     if (excluded || passed_by) row.ruled_out.push_back(cause.id);
     if (passed_by && !excluded) {
-      after.ruled_out.push_back(
-          {cause.id, {"the rerun found the value that fails", "重跑已经找到了出错的值"}});
+      after.ruled_out.push_back({cause.id, tr("the rerun found the value that fails")});
     }
   }
   return row;
@@ -122,14 +117,12 @@ void add_run_notes(Answer& answer, const Incident& logged) {
   const auto blamed = place(logged.facts.value("failure.file"), logged.facts.value("failure.line"));
   if (logged.facts.known("failure.file") && !answer.location.file.empty() &&
       blamed != place(answer.location.file, answer.location.line)) {
-    answer.notes.push_back({{"the first run's error surfaced at " + blamed + ", not at this line",
-                             "第一次运行的错误出现在 " + blamed + "，而不是这一行"},
-                            std::nullopt});
+    answer.notes.push_back(
+        {tr("the first run's error surfaced at {0}, not at this line", blamed), std::nullopt});
   }
   if (const auto silence = answer.facts.value("run.silence"); !silence.empty()) {
     answer.notes.push_back(
-        {{"the job printed nothing in its last " + silence + ", so it may have hung",
-          "任务在最后 " + silence + " 内没有任何输出，可能已经卡住"},
+        {tr("the job printed nothing in its last {0}, so it may have hung", silence),
          std::nullopt});
   }
 }
@@ -140,17 +133,18 @@ Incident after_trials(Incident logged, const RunRecord& record, std::size_t tria
   auto incident = std::move(logged);
   const auto done = std::span(record.trials).first(trials);
   if (!incident.failure && record.ending && record.ending->status != 0) {
-    incident.failure = Failure{{"watched", 0, ending_in_words(*record.ending)}};
+    incident.failure = Failure{observed("watched", ending_in_words(*record.ending))};
   }
   // A script's status is that of its last command, and says nothing of what it left running, or
   // of one that the OOM killer ended without a word.
   if (record.ending && record.ending->status == 0 && record.ending->left_running == 0 &&
       record.oom_kills.value_or(0) == 0 && !shows_a_crash(incident)) {
-    incident.facts.add("job.finished", {"true", {"watched", 0, ending_in_words(*record.ending)}});
+    incident.facts.add("job.finished",
+                       {"true", observed("watched", ending_in_words(*record.ending))});
   }
   // With its cgroup killed as a whole, the job's end was seen by nobody.
   if (!incident.failure && !record.ending && record.oom_kills > 0U) {
-    incident.failure = Failure{{"watched", 0, "the job and cuwhy were killed together"}};
+    incident.failure = Failure{observed("watched", tr("the job and cuwhy were killed together"))};
     incident.facts.add("exit.killed", {"true", incident.failure->origin, Standing::Failure});
   }
   for (const auto& trial : done) {
@@ -190,10 +184,8 @@ Answer judge_with_reruns(const Incident& logged, const RunRecord& record,
   for (const auto& trial : record.trials) add_aside(answer, trial, judge);
   add_run_notes(answer, logged);
   if (record.ending && record.ending->status == 0 && shows_a_crash(logged)) {
-    answer.notes.push_back({{"the job's exit status was 0 all the same; in a shell script, "
-                             "`set -eo pipefail` stops at the command that fails",
-                             "任务的退出码仍然是 0；在 shell 脚本中加上 `set -eo pipefail`，"
-                             "就会在失败的命令处停下"},
+    answer.notes.push_back({tr("the job's exit status was 0 all the same; in a shell script, `set "
+                               "-eo pipefail` stops at the command that fails"),
                             std::nullopt});
   }
   answer.experiments = std::move(rows);

@@ -4,20 +4,14 @@ namespace cuwhy {
 namespace {
 
 Text why_behind(const Candidate& rival, const Candidate& first) {
-  if (rival.rule == nullptr)
-    return {"the error can come from it, but nothing points to it",
-            "它能导致这个错误，但没有证据指向它"};
+  if (rival.rule == nullptr) return tr("the error can come from it, but nothing points to it");
   const Fact& own = *rival.support.anchor();
   const Fact& leading = *first.support.anchor();
-  if (own.standing > leading.standing)
-    return {"its evidence is further from the failure", "它的证据离故障更远"};
-  if (rival.rule->confidence > first.confidence)
-    return {"its rule is less sure", "它的规则把握较小"};
-  if (first.firm() && own.order > leading.order)
-    return {"its error came later", "它的错误出现得更晚"};
-  if (rival.priority() < first.priority())
-    return {"its rule has a lower priority", "它的规则优先级较低"};
-  return {"the evidence favours it no more than the first", "证据对它的支持不比第一个原因更多"};
+  if (own.standing > leading.standing) return tr("its evidence is further from the failure");
+  if (rival.rule->confidence > first.confidence) return tr("its rule is less sure");
+  if (first.firm() && own.order > leading.order) return tr("its error came later");
+  if (rival.priority() < first.priority()) return tr("its rule has a lower priority");
+  return tr("the evidence favours it no more than the first");
 }
 
 std::string quoted_condition(const Condition& condition) {
@@ -39,13 +33,13 @@ std::optional<Text> why_not_raised(const Rule& rule, const Facts& facts) {
     return std::nullopt;
   if (const auto veto = std::ranges::find_if(none, holds); veto != none.end()) {
     const auto words = quoted_condition(*veto);
-    return Text{"its rule does not apply, since " + words, "由于 " + words + "，它的规则不适用"};
+    return tr("its rule does not apply, since {0}", words);
   }
   const auto unmet = std::ranges::find_if_not(all, holds);
   if (unmet == all.end() && (any.empty() || std::ranges::any_of(any, holds)))
-    return Text{"the first cause is proven", "第一个原因已经证实"};
+    return tr("the first cause is proven");
   const auto words = quoted_condition(unmet != all.end() ? *unmet : any.front());
-  return Text{"its rule also needs " + words, "它的规则还需要 " + words};
+  return tr("its rule also needs {0}", words);
 }
 
 }  // namespace

@@ -22,17 +22,14 @@ bool state_says_more(const Incident& incident, const Job& job, const Knowledge& 
 void add_slurm_advice(Answer& answer, const Job& job) {
   for (const auto& note : job.notes) answer.notes.push_back({note, {}});
   if (job.source.empty()) {
-    answer.notes.push_back({{"Slurm does not remember this job, so its state is unknown",
-                             "Slurm 已没有本作业的记录，无法得知它的状态"},
-                            {}});
+    answer.notes.push_back({tr("Slurm does not remember this job, so its state is unknown"), {}});
   }
   if (answer.verdict != Verdict::Diagnosed || answer.retry != Retry::Elsewhere) return;
 
   auto avoided = nodes_at_fault(answer.facts, job);
   if (avoided.empty() && !job.nodes.empty()) {
-    answer.next_step = NextStep{
-        {"nothing says which node it was; check them", "无法确定是哪个节点的问题，请逐一检查"},
-        {"cuwhy check --nodes " + shell_quote(job.nodes)}};
+    answer.next_step = NextStep{tr("nothing says which node it was; check them"),
+                                {"cuwhy check --nodes " + shell_quote(job.nodes)}};
   }
   // A new --exclude replaces the one that the job had.
   if (!avoided.empty() && !job.excluded.empty()) {

@@ -97,8 +97,7 @@ void add_machine(Inspection& found, Incident& incident, const Target& target,
   if (target.snapshot.empty() && !could_have_run_on(incident.facts, machine, tables)) {
     if (!target.gpu.empty()) return;
     incident.gaps.push_back(
-        {"the job ran on another machine, so this one's GPUs and driver were left out",
-         "任务是在另一台机器上运行的，因此没有参考本机的 GPU 和驱动"});
+        tr("the job ran on another machine, so this one's GPUs and driver were left out"));
     return;
   }
   add_machine_facts(found, machine);
@@ -125,8 +124,7 @@ void add_environment(Inspection& found, Incident& incident, const Environment& e
     return;
   }
   const auto prefix = environment.prefix.string();
-  incident.gaps.push_back(
-      Text{"`" + prefix + "` was left out, since ", "没有参考 `" + prefix + "`，因为"} + *change);
+  incident.gaps.push_back(tr("`{0}` was left out, since {1}", prefix, *change));
 }
 
 }  // namespace

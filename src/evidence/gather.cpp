@@ -86,7 +86,7 @@ void add_tried(Facts& facts, const Strings& tried, const Knowledge& knowledge) {
     if (find_by_id(knowledge.remedies, id) == nullptr) {
       Strings ids;
       for (const auto& remedy : knowledge.remedies) ids.push_back(remedy.id);
-      throw Error("--tried does not know `" + id + "`; it takes " + join(ids, ", "));
+      throw Error(tr("--tried does not know `{0}`; it takes {1}", id, join(ids, ", ")));
     }
     facts.derive("tried." + id, "true");
   }

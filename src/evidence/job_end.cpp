@@ -14,10 +14,11 @@ bool shows_a_crash(const Incident& incident) {
          });
 }
 
-std::string ending_in_words(const JobEnding& ending) {
-  if (ending.signal == 0) return "the job ended with exit status " + std::to_string(ending.status);
-  return "the job was killed by signal " + std::to_string(ending.signal) + " (" +
-         signal_name(ending.signal) + ")";
+Text ending_in_words(const JobEnding& ending) {
+  if (ending.signal == 0)
+    return tr("the job ended with exit status {0}", std::to_string(ending.status));
+  return tr("the job was killed by signal {0} ({1})", std::to_string(ending.signal),
+            signal_name(ending.signal));
 }
 
 }  // namespace cuwhy

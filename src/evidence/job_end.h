@@ -9,6 +9,6 @@ namespace cuwhy {
 bool shows_a_crash(const Incident& incident);
 
 // "the job was killed by signal 9 (SIGKILL)"
-std::string ending_in_words(const JobEnding& ending);
+Text ending_in_words(const JobEnding& ending);
 
 }  // namespace cuwhy

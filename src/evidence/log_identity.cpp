@@ -44,7 +44,7 @@ bool is_about_its_log(const RunRecord& record) {
     // Only the log of a job whose end cuwhy did not see can have grown since.
     if (size == bytes || record.ending) return size == bytes;
   } else if (record.ending && record.ending->status != 0) {
-    return trim(bytes_before(record.log, size)).ends_with(ending_in_words(*record.ending));
+    return trim(bytes_before(record.log, size)).ends_with(ending_in_words(*record.ending).en);
   }
   return fs::last_write_time(record.log, error) <=
          fs::last_write_time(record.log + std::string(kRecordSuffix), error) + kMostLag;

@@ -33,7 +33,7 @@ Bytes count_in(const Json& json, const char* key) {
 template <class Enum, std::size_t N>
 Enum word_in(const Json& json, const std::array<std::string_view, N>& names) {
   const auto found = std::find(names.begin(), names.end(), json.get<std::string>());
-  if (found == names.end()) throw Error("it holds the unknown word " + json.dump());
+  if (found == names.end()) throw Error(tr("it holds the unknown word {0}", json.dump()));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -41,10 +41,13 @@ Json write_text(const Text& text) { return {{"en", text.en}, {"zh", text.zh}}; }
 Text read_text(const Json& json) { return {json.at("en"), json.at("zh")}; }
 
 Json write_origin(const Origin& origin) {
-  return {{"source", origin.source}, {"line", origin.line}, {"text", origin.text}};
+  return {{"source", origin.source},
+          {"line", origin.line},
+          {"text", origin.text},
+          {"zh", origin.chinese}};
 }
 Origin read_origin(const Json& json) {
-  return {json.at("source"), json.at("line"), json.at("text")};
+  return {json.at("source"), json.at("line"), json.at("text"), json.value("zh", "")};
 }
 
 Json write_facts(const Facts& facts) {
@@ -155,7 +158,7 @@ std::optional<JobEnding> read_ending(const Json& json) {
 }
 
 RunRecord read_record(const Json& json) {
-  if (json.at("format") != kFormat) throw Error("a later release of cuwhy wrote it");
+  if (json.at("format") != kFormat) throw Error(tr("a later release of cuwhy wrote it"));
   RunRecord record;
   record.report = json.at("report");
   record.log_identity = {json.value("log_bytes", std::uint64_t{0}), json.value("log_digest", "")};
@@ -209,7 +212,7 @@ RunRecord parse_record(std::string_view text) {
   try {
     return read_record(Json::parse(text));
   } catch (const Json::exception&) {
-    throw Error("it is damaged, or `cuwhy run` did not write it");
+    throw Error(tr("it is damaged, or `cuwhy run` did not write it"));
   }
 }
 

@@ -19,13 +19,13 @@ RunRecord load_record(const std::string& log) {
     std::string text;
     const auto input = open_input(path);
     for (auto piece = input->next(); !piece.empty(); piece = input->next()) {
-      if (text.append(piece).size() > kLargestRecord) throw Error("it is larger than 64 MiB");
+      if (text.append(piece).size() > kLargestRecord) throw Error(tr("it is larger than 64 MiB"));
     }
     auto record = parse_record(text);
     record.log = log;
     return record;
   } catch (const Error& error) {
-    throw Error("cannot read " + path + ": " + error.what() + "; --log-only leaves it out");
+    throw Error(tr("cannot read {0}: {1}; --log-only leaves it out", path, reason_of(error)));
   }
 }
 
@@ -77,7 +77,7 @@ std::vector<RunRecord> take_saved_runs(std::vector<Log>& logs, bool may_read) {
     return log.name.ends_with(kRecordSuffix) || (is_rerun(log) && !only_reruns) ||
            reports.contains(fs::path(log.name).filename().string());
   });
-  if (logs.empty()) throw Error(first + " is evidence that belongs to a log: name that log");
+  if (logs.empty()) throw Error(tr("{0} is evidence that belongs to a log: name that log", first));
   return records;
 }
 
@@ -87,8 +87,8 @@ const RunRecord* run_that_failed(Incident& logged, const std::vector<RunRecord>&
     for (const char* part : {"rank", "host", "file", "line", "code"}) {
       logged.facts.forget(std::string("failure.") + part);
     }
-    const Origin ending{record->log, 0,
-                        record->ending ? ending_in_words(*record->ending) : "the job was killed"};
+    const auto ending = observed(
+        record->log, record->ending ? ending_in_words(*record->ending) : tr("the job was killed"));
     logged.failure->origin = ending;
     logged.facts.add("exit.killed", {"true", ending, Standing::Failure});
   }

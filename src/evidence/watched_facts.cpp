@@ -83,12 +83,12 @@ class FactWriter {
     if (ending && ending->signal != 0) add("run.signal"_fact, signal_name(ending->signal));
     if (ending && ending->interrupted_by != 0) {
       const auto name = signal_name(ending->interrupted_by);
-      add("run.interrupted"_fact, name, name + " came from outside the job");
+      add("run.interrupted"_fact, name, tr("{0} came from outside the job", name));
     }
     const double silence = record_->final_silence;
     if (silence >= std::max(kLongSilence, 3 * record_->longest_earlier_silence)) {
       add("run.silence"_fact, duration_in_words(silence),
-          "no output in the last " + duration_in_words(silence));
+          tr("no output in the last {0}", duration_in_words(silence)));
     }
   }
 
@@ -98,20 +98,21 @@ class FactWriter {
     const double end = record_->ending ? record_->ending->seconds : record_->last_oom_kill;
     if (kills > 0U) {
       add("run.oom_kill"_fact, end - record_->last_oom_kill < kRecentSeconds ? "recent" : "earlier",
-          "the kernel's OOM killer ended a process of the job's cgroup after " +
-              duration_in_words(record_->last_oom_kill));
+          tr("the kernel's OOM killer ended a process of the job's cgroup after {0}",
+             duration_in_words(record_->last_oom_kill)));
     }
     if (samples.empty() || record_->ran_elsewhere) return;
-    if (kills == 0U) add("run.oom_kill"_fact, "none", "the kernel's OOM killer ended no process");
+    if (kills == 0U)
+      add("run.oom_kill"_fact, "none", tr("the kernel's OOM killer ended no process"));
     add_ram_room();
-    add_trend("run.ram", "the job's RAM", series_of(*record_, [](auto& s) { return s.job; }));
+    add_trend("run.ram", tr("the job's RAM"), series_of(*record_, [](auto& s) { return s.job; }));
     add_other_holder("run.ram.other"_fact, record_->ram_holders,
                      samples.back().host_total.value_or(0));
     const auto shm = last_samples([](auto& s) { return s.shm_used; });
     const auto size = samples.back().shm_total.value_or(0);
     if (!shm.empty() && share(peak_of(shm)->bytes, size) >= 0.9) {
       add("run.shm.full"_fact, size_in_words(size),
-          "/dev/shm held " + of(peak_of(shm)->bytes, size));
+          tr("/dev/shm held {0}", of(peak_of(shm)->bytes, size)));
     }
   }
 
@@ -189,10 +190,10 @@ class FactWriter {
     add("run.gpu.total"_fact, size_in_words(use.total));
     add("run.gpu.others"_fact, size_in_words(use.others));
     add("run.gpu.others.percent"_fact, std::to_string(std::lround(others * 100)),
-        "other processes held " + of(use.others, use.total) + " on " + name);
+        tr("other processes held {0} on {1}", of(use.others, use.total), name));
     add_other_holder("run.gpu.other"_fact, others < 0.1 ? std::vector<Holder>() : use.gpu->holders,
                      use.total);
-    add_trend("run.gpu", "the job's memory on " + name, use.job);
+    add_trend("run.gpu", tr("the job's memory on {0}", name), use.job);
   }
 
   void add_ram_room() {
@@ -214,10 +215,11 @@ class FactWriter {
     }
     const double full = share(used, size);
     add("run.ram.room"_fact, full >= 0.9 ? "short" : (full <= 0.7 ? "ample" : "some"),
-        "RAM in use at the end: " + of(used, size) + (limited ? ", the cgroup's limit" : ""));
+        limited ? tr("RAM in use at the end: {0}, the cgroup's limit", of(used, size))
+                : tr("RAM in use at the end: {0}", of(used, size)));
   }
 
-  void add_trend(const std::string& name, const std::string& subject, const Series& series) {
+  void add_trend(const std::string& name, const Text& subject, const Series& series) {
     if (series.empty()) return;
     const auto peak = peak_of(series);
     add(name + ".peak", size_in_words(peak->bytes));
@@ -226,10 +228,10 @@ class FactWriter {
     std::transform(floors.begin(), floors.end(), std::back_inserter(steps), size_in_words);
     if (shape == "growing") {
       add(name + ".trend", shape,
-          subject + " kept growing for " + duration_in_words(peak->seconds) + ": " +
-              join(steps, ", ") + ", then " + size_in_words(peak->bytes));
+          tr("{0} kept growing for {1}: {2}, then {3}", subject, duration_in_words(peak->seconds),
+             join(steps, ", "), size_in_words(peak->bytes)));
     } else if (!shape.empty()) {
-      add(name + ".trend", shape, subject + " stayed level at " + steps.back());
+      add(name + ".trend", shape, tr("{0} stayed level at {1}", subject, steps.back()));
     }
   }
 
@@ -248,12 +250,12 @@ class FactWriter {
     return series;
   }
 
-  static std::string of(std::uint64_t part, std::uint64_t whole) {
-    return size_in_words(part) + " of " + size_in_words(whole);
+  static Text of(std::uint64_t part, std::uint64_t whole) {
+    return tr("{0} of {1}", size_in_words(part), size_in_words(whole));
   }
 
-  void add(const std::string& name, std::string value, std::string proof = "") {
-    facts_->add(name, {std::move(value), {proof.empty() ? "" : "watched", 0, proof}});
+  void add(const std::string& name, std::string value, const Text& proof = {}) {
+    facts_->add(name, {std::move(value), observed(proof.empty() ? "" : "watched", proof)});
   }
 
   Facts* facts_;

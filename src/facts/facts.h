@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.h"
+#include "base/messages.h"
 #include "base/version.h"
 #include "knowledge/declared_names.h"
 
@@ -19,8 +19,16 @@ struct Origin {
   std::string source;
   std::size_t line = 0;
   std::string text;
+  std::string chinese = {};  // where `text` is cuwhy's own words, and no quotation
+
+  [[nodiscard]] Text words() const { return {text, chinese.empty() ? text : chinese}; }
   bool operator==(const Origin&) const = default;
 };
+
+// The origin of what was seen or measured, and not quoted from a file.
+inline Origin observed(std::string source, const Wording& proof) {
+  return {std::move(source), 0, proof.en, proof.zh == proof.en ? "" : proof.zh};
+}
 
 // How a fact bears on the failure, closest first.
 enum class Standing {

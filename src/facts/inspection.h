@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/text.h"
+#include "base/messages.h"
 #include "facts/facts.h"
 
 namespace cuwhy {
@@ -25,8 +25,9 @@ struct Inspection {
   std::vector<LibraryChoice> libraries;
 
   // A fact, with the file or interface that it was read from and the words that prove it.
-  void record(const std::string& name, std::string value, std::string source, std::string proof) {
-    facts.add(name, {std::move(value), {std::move(source), 0, std::move(proof)}});
+  void record(const std::string& name, std::string value, std::string source,
+              const Wording& proof) {
+    facts.add(name, {std::move(value), observed(std::move(source), proof)});
   }
 };
 

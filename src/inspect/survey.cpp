@@ -17,7 +17,7 @@ namespace {
 std::string version_option(const std::string& flag, const std::string& value, const char* example) {
   const bool numeric = value.find_first_not_of("0123456789.") == std::string::npos;
   if (!numeric || !Version::parse(value)) {
-    throw Error(flag + " takes a version such as " + example + ", not `" + value + "`");
+    throw Error(tr("{0} takes a version such as {1}, not `{2}`", flag, example, value));
   }
   return value;
 }
@@ -32,19 +32,16 @@ void add_named_gpu(Inspection& inspection, const std::string& words, const Table
     found = model->capability;
   }
   if (!found)
-    throw Error("--gpu does not know `" + words + "`; give its architecture, as in sm_86");
+    throw Error(tr("--gpu does not know `{0}`; give its architecture, as in sm_86", words));
   inspection.record("gpu.capability", found->str(), "--gpu", words);
-  inspection.overview.push_back(
-      {{"GPU", "显卡"},
-       verbatim(words + " (sm_" + packed(*found) + ")") + Text{", as named", "，由参数指定"}});
+  inspection.overview.push_back({tr("GPU"), tr("{0} (sm_{1}), as named", words, packed(*found))});
 }
 
 void attempt(Inspection& inspection, const Text& subject, const std::function<void()>& reader) {
   try {
     reader();
   } catch (const std::exception& error) {
-    inspection.unchecked.push_back(Text{"could not check ", "无法检查"} + subject +
-                                   Text{": ", "："} + verbatim(error.what()));
+    inspection.unchecked.push_back(tr("could not check {0}: {1}", subject, reason_of(error)));
   }
 }
 
@@ -55,8 +52,7 @@ void add_named_target(Inspection& inspection, const Target& target, const Tables
   if (!target.driver.empty()) {
     inspection.record("driver.version", version_option("--driver", target.driver, "535.104.05"),
                       "--driver", target.driver);
-    inspection.overview.push_back(
-        {{"driver", "驱动"}, verbatim(target.driver) + Text{", as named", "，由参数指定"}});
+    inspection.overview.push_back({tr("driver"), tr("{0}, as named", target.driver)});
   }
   if (!target.python.empty()) {
     inspection.record("python.version", version_option("--python", target.python, "3.10"),
@@ -72,12 +68,11 @@ Machine machine_of(const Target& target) {
 
 void add_environment_facts(Inspection& inspection, const Environment& environment,
                            const Tables& tables) {
-  attempt(inspection, {"the packages", "软件包"},
+  attempt(inspection, tr("the packages"),
           [&] { add_package_facts(inspection, environment, tables); });
-  attempt(inspection, {"the GPU kernels", " GPU 内核"},
+  attempt(inspection, tr("the GPU kernels"),
           [&] { add_kernel_facts(inspection, environment, tables); });
-  attempt(inspection, {"the libraries", "动态库"},
-          [&] { add_library_facts(inspection, environment); });
+  attempt(inspection, tr("the libraries"), [&] { add_library_facts(inspection, environment); });
 }
 
 Inspection survey(const Target& target, const Tables& tables) {

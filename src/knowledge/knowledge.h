@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "knowledge/declared_names.h"
 #include "knowledge/tables.h"
 

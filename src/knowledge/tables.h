@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "base/version.h"
 
 // The rows of knowledge/tables. Each file's header says what its columns mean.

@@ -253,9 +253,8 @@ Incident read_incident(const std::vector<Log>& logs, Matcher& matcher, bool one_
   add_context(incident, writer, ending, logs);
   if (failure.empty()) add_finish(incident.facts, logs, one_job);
   if (!failure.empty() && ending.went_on) {
-    incident.gaps.push_back(
-        {"other work ran after this failure, but nothing shows that what failed was tried again",
-         "这次失败之后还运行了别的任务，但没有迹象表明失败的那个被重新运行过"});
+    incident.gaps.push_back(tr(
+        "other work ran after this failure, but nothing shows that what failed was tried again"));
   }
 
   if (const auto earlier = first_failure(ending.earlier); !earlier.empty()) {

@@ -89,7 +89,7 @@ bool looks_like_export(std::string_view start) {
 
 std::string exported_messages(std::string_view json) {
   const auto document = Json::parse(json, nullptr, false);
-  if (document.is_discarded()) throw Error("the JSON export is damaged or cut short");
+  if (document.is_discarded()) throw Error(tr("the JSON export is damaged or cut short"));
   auto messages = messages_of(document);
   return messages ? std::move(*messages) : std::string(json);
 }

@@ -11,7 +11,7 @@ LiteralScanner::LiteralScanner(std::string_view database) {
   hs_scratch_t* scratch = nullptr;
   if (hs_deserialize_database(database.data(), database.size(), &compiled) != HS_SUCCESS ||
       hs_alloc_scratch(compiled, &scratch) != HS_SUCCESS) {
-    throw Error("the built-in search index does not load on this processor");
+    throw Error(tr("the built-in search index does not load on this processor"));
   }
   database_.reset(compiled, hs_free_database);
   scratch_.reset(scratch, hs_free_scratch);

@@ -56,10 +56,11 @@ std::string notebook_outputs(std::string_view json) {
                      [](const auto& a, const auto& b) { return a.first < b.first; });
     std::string outputs;
     for (const auto& cell : cells) outputs += cell.second;
-    if (trim(outputs).empty()) throw Error("the notebook has no saved output; run it and save it");
+    if (trim(outputs).empty())
+      throw Error(tr("the notebook has no saved output; run it and save it"));
     return outputs;
   } catch (const Json::exception&) {
-    throw Error("the notebook is damaged or cut short");
+    throw Error(tr("the notebook is damaged or cut short"));
   }
 }
 

@@ -48,7 +48,7 @@ void require_text(std::string_view start) {
     }
   }
   if (controls * 50 > others) {
-    throw NotText("it is binary, or UTF-16 without a byte order mark; save the log as UTF-8");
+    throw NotText(tr("it is binary, or UTF-16 without a byte order mark; save the log as UTF-8"));
   }
 }
 
@@ -60,7 +60,7 @@ std::vector<Passage> excerpt(ByteStream& text, Excerpter excerpter) {
     for (; !piece.empty(); piece = text.next()) {
       json += piece;
       if (json.size() > limit) {
-        throw Error(what + " is larger than " + std::to_string(limit >> 20U) + " MiB");
+        throw Error(tr("{0} is larger than {1} MiB", what, std::to_string(limit >> 20U)));
       }
     }
     return json;
@@ -87,8 +87,9 @@ struct Source {
   bool named = false;  // by the user, and not merely found in a folder
 };
 
-[[noreturn]] void cannot_read(const std::string& path, const std::string& reason) {
-  throw Error("cannot read " + (path == "-" ? "standard input" : path) + ": " + reason);
+[[noreturn]] void cannot_read(const std::string& path, const Text& reason) {
+  throw Error(
+      tr("cannot read {0}: {1}", path == "-" ? tr("standard input") : verbatim(path), reason));
 }
 
 std::vector<Source> list_sources(const Strings& paths) {
@@ -103,7 +104,7 @@ std::vector<Source> list_sources(const Strings& paths) {
         if (!has(kNotLogs, file.extension().string())) sources.push_back({file.string(), false});
       }
     } catch (const Error& error) {
-      cannot_read(path, error.what());
+      cannot_read(path, reason_of(error));
     }
   }
   return sources;
@@ -142,7 +143,7 @@ std::optional<Log> LogReader::read(Log log, std::unique_ptr<ByteStream> bytes, s
 
 Log LogReader::read_text(std::string name, std::string text) {
   auto log = read({std::move(name), {}}, stream_of(std::move(text)), kEdge);
-  if (!log) throw Error("the log is empty");
+  if (!log) throw Error(tr("the log is empty"));
   return std::move(*log);
 }
 
@@ -169,14 +170,14 @@ std::vector<Log> LogReader::read_all(const Strings& paths) {
         logs.push_back(std::move(*log));
       }
     } catch (const NotText& error) {
-      if (named) cannot_read(path, error.what());
+      if (named) cannot_read(path, reason_of(error));
     } catch (const Error& error) {
-      cannot_read(path, error.what());
+      cannot_read(path, reason_of(error));
     }
   }
   if (logs.empty()) {
     const bool one_file = paths.size() == 1 && !is_folder(paths[0]);
-    cannot_read(paths[0], one_file ? "it is empty" : "no log with any text was found");
+    cannot_read(paths[0], one_file ? tr("it is empty") : tr("no log with any text was found"));
   }
   return logs;
 }

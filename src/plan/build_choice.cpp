@@ -78,12 +78,12 @@ std::vector<Constraint> constraints_of(const Situation& here, bool strict, const
                    [&](auto& build) { return is_published(build, here, tables); }});
   }
   for (const auto& gpu : here.gpus) {
-    all.push_back({{"the sm_" + packed(gpu) + " GPU", "sm_" + packed(gpu) + " 显卡"},
+    all.push_back({tr("the sm_{0} GPU", packed(gpu)),
                    [&, strict](auto& build) { return runs_on(gpu, build, strict, here, tables); }});
   }
   if (const auto& driver = here.driver; driver.release || driver.max_cuda) {
     const auto name = driver.release ? driver.release->str() : "CUDA " + driver.max_cuda->str();
-    all.push_back({{"the driver (" + name + ")", "驱动（" + name + "）"}, [&](auto& build) {
+    all.push_back({tr("the driver ({0})", name), [&](auto& build) {
                      return driver_runs(tables, here.driver, build.cuda).value_or(true);
                    }});
   }
@@ -97,8 +97,7 @@ std::vector<Constraint> constraints_of(const Situation& here, bool strict, const
   }
   for (const auto& limit : here.limits) {
     if (limit.package != "torch" || limit.owner.empty()) continue;
-    all.push_back({{limit.owner + " (it requires " + limit.words + ")",
-                    limit.owner + "（它要求 " + limit.words + "）"},
+    all.push_back({tr("{0} (it requires {1})", limit.owner, limit.words),
                    [&](auto& build) { return limit.range.allows(build.torch); }});
   }
   return all;
@@ -194,17 +193,15 @@ const TorchBuild* present_build(const Situation& here, const Tables& tables) {
 Text describe(const Constraint& constraint, const Builds& offered) {
   const auto builds = admitted(offered, {constraint});
   if (builds.empty()) {
-    return constraint.name + Text{" suits no build in the tables", "：兼容表中没有适用的版本"};
+    return tr("{0} suits no build in the tables", constraint.name);
   }
   const auto [least, most] = std::minmax_element(
       builds.begin(), builds.end(), [](auto* a, auto* b) { return a->cuda < b->cuda; });
   const auto span = [](const Version& from, const Version& to) {
-    return from == to ? verbatim(from.str())
-                      : verbatim(from.str()) + Text{" to ", " 至 "} + verbatim(to.str());
+    return from == to ? verbatim(from.str()) : tr("{0} to {1}", from.str(), to.str());
   };
-  return constraint.name + Text{" admits builds among torch ", "：可用的版本在 torch "} +
-         span(builds.front()->torch, builds.back()->torch) + Text{", CUDA ", "、CUDA "} +
-         span((*least)->cuda, (*most)->cuda) + Text{"", " 之中"};
+  return tr("{0} admits builds among torch {1}, CUDA {2}", constraint.name,
+            span(builds.front()->torch, builds.back()->torch), span((*least)->cuda, (*most)->cuda));
 }
 
 }  // namespace
@@ -264,15 +261,13 @@ std::vector<Text> limits_of(const TorchBuild& build, const Situation& situation,
     if (fit_on(gpu, build, situation, tables) != Fit::LibrariesOlder) continue;
     const auto card = "sm_" + packed(gpu);
     limits.push_back(
-        {cuda + " predates " + card +
-             ": torch's kernels run, but FFTs, kernels compiled at run time and new "
-             "extensions can fail",
-         cuda + " 早于 " + card +
-             "：torch 的内核可以运行，但 FFT、运行时编译的内核和新编译的扩展可能失败"});
+        tr("{0} predates {1}: torch's kernels run, but FFTs, kernels compiled at run time and new "
+           "extensions can fail",
+           cuda, card));
   }
   for (const auto& row : tables.regressions) {
     if (!afflicts(row, build, situation.gpus)) continue;
-    limits.push_back(Text{"this build has a known defect: ", "这个版本有已知缺陷："} + row.trigger);
+    limits.push_back(tr("this build has a known defect: {0}", row.trigger));
   }
   return limits;
 }

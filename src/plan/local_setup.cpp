@@ -155,8 +155,7 @@ void add_environment(Situation& situation, const Environment& environment) {
   if (has_room_beside) home.folder = environment.prefix;
   // For a system Python, pip turns to the user's own folder.
   if (environment.kind != Kind::System && !may_read_and_write(environment.prefix / "lib")) {
-    home.needed_because = {"this one is shared, and you may not write to it",
-                           "当前环境是共享的，你没有写入权限"};
+    home.needed_because = tr("this one is shared, and you may not write to it");
   }
 }
 

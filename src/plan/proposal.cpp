@@ -15,12 +15,13 @@ Proposal start(const FixRequest& request) {
   static const Regex address(R"(^(?:https?|file)://[^\s"']+$)");
   if (!request.torch_mirror.empty() && !address.found_in(request.torch_mirror)) {
     throw Error(
-        "--torch-mirror takes the address of a mirror of https://download.pytorch.org/whl, not `" +
-        request.torch_mirror + "`");
+        tr("--torch-mirror takes the address of a mirror of https://download.pytorch.org/whl, not "
+           "`{0}`",
+           request.torch_mirror));
   }
   for (const auto& folder : {request.project, request.wheel_folder}) {
     if (!folder.empty() && !files::is_folder(folder))
-      throw Error("`" + folder + "` is not a folder");
+      throw Error(tr("`{0}` is not a folder", folder));
   }
   Proposal proposal;
   proposal.target = request.target;
@@ -54,13 +55,12 @@ Situation situation_for(const Proposal& proposal, const FixRequest& request, con
   auto& home = situation.home;
   if (installer.conda != facts.known("torch.conda") && proposal.environment && !is_file &&
       request.pypi_only) {
-    home.needed_because = {"pip should not replace what conda installed",
-                           "pip 不宜覆盖 conda 安装的包"};
+    home.needed_because = tr("pip should not replace what conda installed");
   }
   if (!request.new_environment.empty()) {
     home.folder = files::tidy(request.new_environment);
     home.named = true;
-    home.needed_because = {"`--new-env` asks for one", "`--new-env` 要求这样做"};
+    home.needed_because = tr("`--new-env` asks for one");
   }
   return situation;
 }
@@ -100,8 +100,7 @@ void add_source_edits(Proposal& proposal, const FixRequest& request, const Facts
     edits.insert(edits.end(), next.begin(), next.end());
   } else if (!next.empty()) {
     proposal.notes.push_back(
-        {"`--apply` patches the source only if you name the project, as in `--project .`",
-         "只有指定了项目目录（如 `--project .`），`--apply` 才会修改源码"});
+        tr("`--apply` patches the source only if you name the project, as in `--project .`"));
   }
 }
 
@@ -113,8 +112,7 @@ void add_missing_pins(Proposal& proposal, const Facts& facts) {
   for (const auto& pin : situation.missing_pins) {
     situation.limits.push_back({package, pin.range, "", pin.origin.text});
     const auto place = place_of(pin.origin);
-    proposal.notes.push_back({place + " asks for `" + printable(pin.origin.text) + "`",
-                              place + " 要求 `" + printable(pin.origin.text) + "`"});
+    proposal.notes.push_back(tr("{0} asks for `{1}`", place, printable(pin.origin.text)));
   }
 }
 
@@ -148,27 +146,23 @@ void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
   if (repair.recipe.steps.empty()) return;
   if (repair.recipe.torch && !situation.torch && !situation.all_packages_known) {
     proposal.notes.push_back(
-        {"the log does not give your torch version, so a smaller change may do: add the output of "
-         "`pip list` to it, or name the environment with `--env DIR`",
-         "日志里没有你的 torch 版本，也许更小的改动就够了：请把 `pip list` 的输出附在日志里，或用 "
-         "`--env DIR` 指定环境"});
+        tr("the log does not give your torch version, so a smaller change may do: add the output "
+           "of `pip list` to it, or name the environment with `--env DIR`"));
   }
   if (situation.custom_build && repair.recipe.torch && !repair.recipe.new_environment &&
       situation.installed) {
     proposal.notes.push_back(
-        {"this replaces a torch that is no ordinary release, and no index could bring it back; "
-         "`--new-env DIR` leaves it alone",
-         "这会替换掉一个非正式发布的 torch，而且无法再从索引装回来；用 `--new-env DIR` "
-         "可以保留它"});
+        tr("this replaces a torch that is no ordinary release, and no index could bring it back; "
+           "`--new-env DIR` leaves it alone"));
   }
   if (request.offline) proposal.downloads = downloads_for(repair.order, situation, tables);
   for (const auto* lock : {"uv.lock", "poetry.lock"}) {
     if (!files::present(proposal.project / lock)) continue;
     const std::string name = lock;
     proposal.notes.push_back(
-        {name + " still names the old releases: change pyproject.toml and lock again, or the next "
-                "sync brings them back",
-         name + " 里仍是旧版本：请修改 pyproject.toml 并重新生成锁文件，否则下次同步时会被装回去"});
+        tr("{0} still names the old releases: change pyproject.toml and lock again, or the next "
+           "sync brings them back",
+           name));
   }
 }
 

@@ -11,14 +11,13 @@ Text why_new_environment(const Order& order, const Situation& here, const Versio
   if (order.build == nullptr) return here.home.needed_because;
   if (here.python && python != here.python->series()) {
     const auto present = "Python " + here.python->series().str();
-    return {"these releases have no wheels for " + present,
-            "这些版本没有适用于 " + present + " 的安装包"};
+    return tr("these releases have no wheels for {0}", present);
   }
   // pip would leave conda's records naming files that it has replaced.
   if (here.installer.conda && !here.home.folder.empty() && !conda_has(*order.build, tables)) {
-    return {
-        "conda's pytorch channel lacks this build, and pip should not replace what conda installed",
-        "conda 的 pytorch 频道没有这个版本，而 pip 不宜覆盖 conda 安装的包"};
+    return tr(
+        "conda's pytorch channel lacks this build, and pip should not replace what conda "
+        "installed");
   }
   return here.home.needed_because;
 }
@@ -108,9 +107,8 @@ Recipe recipe_for(const Order& order, Situation situation, const Tables& tables)
   if (const auto why = why_new_environment(order, situation, python, tables); !why.empty()) {
     const auto suffix = build != nullptr ? "torch-" + build->torch.str() : "repaired";
     recipe.new_environment = new_environment(situation, suffix, python);
-    recipe.notes.push_back(Text{"this makes a new environment and leaves the old one as it is: ",
-                                "这会新建一个环境，原环境保持不变："} +
-                           why);
+    recipe.notes.push_back(
+        tr("this makes a new environment and leaves the old one as it is: {0}", why));
     situation.installer = recipe.new_environment->installer;
     situation.installed = false;
   }

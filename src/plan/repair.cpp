@@ -142,7 +142,7 @@ Text summary_of(const Order& order, const Recipe& recipe, const Situation& here)
   for (const auto& tied : recipe.tied) {
     if (tied.step || !tied.pin.empty()) parts.emplace_back(trim(tied.name + " " + tied.release));
   }
-  return {"install " + join(parts, ", "), "安装 " + join(parts, "、")};
+  return tr("install {0}", list_of(parts));
 }
 
 // A missing companion is installed as a repair of the companions is.
@@ -195,10 +195,9 @@ std::vector<Fix> fixes_of(const Repair& repair, const Tables& tables) {
     const auto name = name_of(*repair.newest->torch->build);
     // The driver is often unknown, and then rules nothing out.
     const auto driver = driver_for(*repair.newest, tables);
-    fixes.push_back(fix_of({"install " + name + ", the newest that fits; it takes driver " +
-                                driver + " or later, and old code may need more changes for it",
-                            "安装适用的最新版本 " + name + "；它需要 " + driver +
-                                " 或更新的驱动，旧代码可能需要更多改动"},
+    fixes.push_back(fix_of(tr("install {0}, the newest that fits; it takes driver {1} or later, "
+                              "and old code may need more changes for it",
+                              name, driver),
                            *repair.newest));
   }
   return fixes;
@@ -208,12 +207,10 @@ Fix last_resort(const Recipe& recipe, const Tables& tables) {
   const auto& build = *recipe.torch->build;
   const auto driver = driver_for(recipe, tables);
   // Without `install`, since this is no plan for the machine as it is.
-  return {{"have an administrator upgrade the driver to " + driver +
-               " or later, and to one that knows the GPU; then install " + name_of(build),
-           "请管理员把驱动升级到 " + driver + " 或更新、且支持这块显卡的版本，然后安装 " +
-               name_of(build)},
-          recipe.commands(),
-          std::nullopt};
+  return {tr("have an administrator upgrade the driver to {0} or later, and to one that knows the "
+             "GPU; then install {1}",
+             driver, name_of(build)),
+          recipe.commands(), std::nullopt};
 }
 
 }  // namespace

@@ -61,11 +61,9 @@ void plan_for_file(Proposal& proposal, const Facts& facts, const Tables& tables)
   }
   situation.installer.conda = false;
   repair = plan_repair(proposal.answer.causes, facts, situation, tables);
-  proposal.notes.push_back(
-      {"torch now comes from pip, as conda's pytorch channel ends at 2.5.1; move any conda package "
-       "that depends on torch to the `pip:` section too, or conda installs a second torch for it",
-       "torch 改由 pip 安装，因为 conda 的 pytorch 频道止于 2.5.1；依赖 torch 的 conda 包也请移到 "
-       "`pip:` 部分，否则 conda 会为它们再装一个 torch"});
+  proposal.notes.push_back(tr(
+      "torch now comes from pip, as conda's pytorch channel ends at 2.5.1; move any conda package "
+      "that depends on torch to the `pip:` section too, or conda installs a second torch for it"));
 }
 
 }  // namespace
@@ -73,7 +71,7 @@ void plan_for_file(Proposal& proposal, const Facts& facts, const Tables& tables)
 void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge& knowledge) {
   const auto& name = proposal.target.requirements;
   if (name == "-")
-    throw Error("fix -r needs a file that it can show a diff of, not standard input");
+    throw Error(tr("fix -r needs a file that it can show a diff of, not standard input"));
   // `survey` has read them already, so they are within its limits.
   constexpr std::size_t kLargest = std::size_t{16} << 20U;
   FileContents bytes;
@@ -96,14 +94,12 @@ void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge
                                   [](auto& one) { return contains(one.second, "--hash="); });
   const auto edited = hashed ? std::nullopt : edited_files(contents, proposal, knowledge);
   if (hashed) {
-    proposal.notes.push_back(
-        {"the file is locked with hashes: put these releases in its source, and compile it again",
-         "这个文件带有哈希锁定：请在它的源文件中改用这些版本，再重新生成"});
+    proposal.notes.push_back(tr(
+        "the file is locked with hashes: put these releases in its source, and compile it again"));
   } else if (!edited) {
     proposal.notes.push_back(
-        {"the file could not be rewritten safely: put these releases in it by hand, then run "
-         "`cuwhy check -r`",
-         "无法可靠地自动改写这个文件：请手动改成这些版本，再运行 `cuwhy check -r`"});
+        tr("the file could not be rewritten safely: put these releases in it by hand, then run "
+           "`cuwhy check -r`"));
   }
   for (auto& [path, text] : edited.value_or(FileContents{})) {
     if (text == contents.at(path)) continue;
@@ -111,8 +107,7 @@ void repair_requirements(Proposal& proposal, const Facts& facts, const Knowledge
   }
   if (recipe.torch->changes_python) {
     const auto python = "Python " + recipe.torch->python.str();
-    proposal.notes.push_back({"the file's other pins must have releases for " + python + " too",
-                              "文件中的其他依赖也需要有适用于 " + python + " 的版本"});
+    proposal.notes.push_back(tr("the file's other pins must have releases for {0} too", python));
   }
 }
 

@@ -92,16 +92,13 @@ TiedPackage from_wheel(const std::string& name, const TiedBuild& row, const Torc
                            build.pypi_default ? Strings{} : Strings{"--index-url", index});
   }
   const auto wheel = tied.release.empty() ? name : name + " " + tied.release;
-  tied.note = {wheel + " has a prebuilt wheel for this torch",
-               wheel + " 有适用于这个 torch 的预编译包"};
+  tied.note = tr("{0} has a prebuilt wheel for this torch", wheel);
   if (row.kind == "python") {
-    tied.note = {
-        wheel + " takes its kernels from " + row.address + ", which must come from torch's index",
-        wheel + " 的内核来自 " + row.address + "，后者必须从 torch 的索引安装"};
+    tied.note = tr("{0} takes its kernels from {1}, which must come from torch's index", wheel,
+                   row.address);
   } else if (!here.glibc && row.min_glibc > version(2, 28)) {
     const auto glibc = "glibc " + row.min_glibc.str();
-    tied.note = tied.note + Text{", which needs " + glibc + " (see `ldd --version`)",
-                                 "，它需要 " + glibc + "（可用 `ldd --version` 查看）"};
+    tied.note = tr("{0}, which needs {1} (see `ldd --version`)", tied.note, glibc);
   }
   return tied;
 }
@@ -150,10 +147,9 @@ TiedPackage from_source(const Source& source, const TorchBuild& build, const Sit
                              "--no-build-isolation", "--no-binary", name,
                              source.repository.empty() ? pin : std::string(source.repository)});
   return {.name = name,
-          .note = {name + " has no known wheel for this torch: get nvcc " + cuda +
-                       ", which needs no root, and build it again",
-                   name + " 没有已知的适用于这个 torch 的预编译包：先装上 nvcc " + cuda +
-                       "（不需要 root），再重新编译"},
+          .note = tr("{0} has no known wheel for this torch: get nvcc {1}, which needs no root, "
+                     "and build it again",
+                     name, cuda),
           .rebuild = {shell_line(fetch, installer.shell),
                       shell_line(variables, install.arguments, installer.shell)}};
 }
@@ -164,9 +160,8 @@ TiedPackage torchtext_for(const TorchBuild& build) {
   if (torch < version(1, 8) || torch >= version(2, 4)) {
     return {
         .name = "torchtext",
-        .note = {
-            "torchtext has releases only for torch 1.8 to 2.3, so code that uses it must change",
-            "torchtext 只有适用于 torch 1.8 至 2.3 的版本，用到它的代码需要改写"}};
+        .note = tr(
+            "torchtext has releases only for torch 1.8 to 2.3, so code that uses it must change")};
   }
   auto release = build.torchvision;
   if (torch >= version(2, 3)) release.parts[2] = 0;
@@ -175,8 +170,7 @@ TiedPackage torchtext_for(const TorchBuild& build) {
   return {.name = "torchtext",
           .release = number,
           .pin = "torchtext==" + number,
-          .note = {"torchtext " + number + " belongs to this torch",
-                   "torchtext " + number + " 与这个 torch 配套"}};
+          .note = tr("torchtext {0} belongs to this torch", number)};
 }
 
 }  // namespace
@@ -204,9 +198,8 @@ std::vector<TiedPackage> tied_packages(const TorchBuild& build, const Version& p
     }
   }
   if (situation.uses("triton") && build.torch >= version(2, 0) && build.torch != situation.torch) {
-    tied.push_back({.name = "triton",
-                    .note = {"triton follows by itself, since torch pins its release",
-                             "triton 会自动跟随，因为 torch 限定了它的版本"}});
+    tied.push_back(
+        {.name = "triton", .note = tr("triton follows by itself, since torch pins its release")});
   }
   return tied;
 }

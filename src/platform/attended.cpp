@@ -48,7 +48,7 @@ bool Attendance::interrupted() { return was_interrupted != 0; }
 int Attendance::run(const Command& command) {
   if (interrupted()) return 128 + SIGINT;
   const pid_t child = fork();
-  if (child < 0) throw Error(std::string("cannot start a process: ") + std::strerror(errno));
+  if (child < 0) throw Error(tr("cannot start a process: {0}", std::strerror(errno)));
   if (child == 0) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
     become(command);

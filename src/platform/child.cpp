@@ -104,7 +104,7 @@ ChildRun run_in_child(const std::function<void(const SendToParent&)>& work, mill
   if (child < 0) {
     const std::string reason = std::strerror(errno);
     for (const int end : pipe) ::close(end);
-    throw Error("cannot start a process: " + reason);
+    throw Error(tr("cannot start a process: {0}", reason));
   }
   if (child == 0) be_child(work, pipe[1], parent);
   ::setpgid(child, child);  // the child may not have run yet

@@ -20,14 +20,14 @@ void Descriptor::close() {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw Error(std::string("cannot open a pipe: ") + std::strerror(errno));
+    throw Error(tr("cannot open a pipe: {0}", std::strerror(errno)));
   }
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 int fork_or_throw() {
   const pid_t child = ::fork();
-  if (child < 0) throw Error(std::string("cannot start a process: ") + std::strerror(errno));
+  if (child < 0) throw Error(tr("cannot start a process: {0}", std::strerror(errno)));
   return child;
 }
 

@@ -13,7 +13,8 @@ namespace cuwhy {
 
 Descriptor lock_file(const std::filesystem::path& path, std::chrono::milliseconds patience) {
   Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!file.is_open()) throw Error("cannot write " + path.string() + ": " + std::strerror(errno));
+  if (!file.is_open())
+    throw Error(tr("cannot write {0}: {1}", path.string(), std::strerror(errno)));
   const auto deadline = std::chrono::steady_clock::now() + patience;
   // Any other error is that of a cluster's file system that has no locks.
   while (::flock(file.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

@@ -20,7 +20,9 @@ class File {
  public:
   explicit File(const std::string& path)
       : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) throw Error(std::strerror(errno));
+    if (descriptor_ < 0)
+      throw Error(errno == ENOENT ? tr("No such file or directory")
+                                  : verbatim(std::strerror(errno)));
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -78,7 +80,8 @@ class InputStream final : public ByteStream {
     ended_ = status == ARCHIVE_EOF;
     if (status >= ARCHIVE_WARN) return;
     const char* reason = archive_error_string(reader_.get());
-    throw Error(reason != nullptr ? reason : "its compressed data is damaged or cut short");
+    throw Error(reason != nullptr ? verbatim(reason)
+                                  : tr("its compressed data is damaged or cut short"));
   }
 
   File file_;
@@ -130,7 +133,7 @@ std::vector<std::filesystem::path> files_below(const std::filesystem::path& fold
       found.emplace_back(entry->last_write_time(vanished), entry->path());
     }
     if (found.size() > limit) {
-      throw Error("it holds more than " + std::to_string(limit) + " files; name those to read");
+      throw Error(tr("it holds more than {0} files; name those to read", std::to_string(limit)));
     }
   }
   if (error) throw Error(error.message());

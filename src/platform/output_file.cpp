@@ -36,8 +36,8 @@ void overwrite(const fs::path& target, std::string_view bytes, const fs::path& d
   const bool damaged = error != 0 && file.is_open();
   if (!damaged) ::unlink(draft.c_str());
   if (error == 0) return;
-  throw Error("cannot write " + target.string() + ": " + std::strerror(error) +
-              (damaged ? "; its new content is in " + draft.string() : ""));
+  throw Error(tr("cannot write {0}: {1}{2}", target.string(), std::strerror(error),
+                 (damaged ? "; its new content is in " + draft.string() : "")));
 }
 
 }  // namespace
@@ -86,12 +86,12 @@ void replace_file(const fs::path& path, std::string_view bytes, unsigned mode_if
   if (error == 0 && ::rename(draft.c_str(), target.c_str()) != 0) error = errno;
   if (error == 0) return;
   ::unlink(draft.c_str());
-  throw Error("cannot write " + path.string() + ": " + std::strerror(error));
+  throw Error(tr("cannot write {0}: {1}", path.string(), std::strerror(error)));
 }
 
 void require_replaceable(const fs::path& path) {
   const auto refuse = [&](const char* why) {
-    throw Error("cannot write " + path.string() + ": " + why);
+    throw Error(tr("cannot write {0}: {1}", path.string(), why));
   };
   std::error_code ignored;
   if (fs::exists(path, ignored)) {
@@ -110,7 +110,7 @@ void require_replaceable(const fs::path& path) {
 fs::path make_private_folder(const fs::path& parent, const std::string& prefix) {
   auto name = (parent / (prefix + "XXXXXX")).string();
   if (::mkdtemp(name.data()) == nullptr) {
-    throw Error(std::string("cannot make a temporary folder: ") + std::strerror(errno));
+    throw Error(tr("cannot make a temporary folder: {0}", std::strerror(errno)));
   }
   return fs::canonical(name);
 }

@@ -26,7 +26,7 @@ constexpr int kMostEntriesSearched = 2000;
 constexpr std::size_t kMostOverlays = 500;
 
 void require_done(bool done, const std::string& what) {
-  if (!done) throw Error("cannot " + what + ": " + std::strerror(errno));
+  if (!done) throw Error(tr("cannot {0}: {1}", what, std::strerror(errno)));
 }
 
 bool may_write_in(const fs::path& path) { return ::access(path.c_str(), W_OK) == 0; }

@@ -23,7 +23,7 @@ class Spool {
   explicit Spool(std::string_view text = {}) {
     if (!file_ || std::fwrite(text.data(), 1, text.size(), file_.get()) != text.size() ||
         std::fseek(file_.get(), 0, SEEK_SET) != 0) {
-      throw Error(std::string("cannot write a temporary file: ") + std::strerror(errno));
+      throw Error(tr("cannot write a temporary file: {0}", std::strerror(errno)));
     }
     fcntl(descriptor(), F_SETFD, FD_CLOEXEC);
   }
@@ -86,7 +86,7 @@ Captured capture(const Command& command, std::chrono::seconds limit, std::string
   const Spool out;
   const Spool err;
   const pid_t child = fork();
-  if (child < 0) throw Error(std::string("cannot start a process: ") + std::strerror(errno));
+  if (child < 0) throw Error(tr("cannot start a process: {0}", std::strerror(errno)));
   if (child == 0) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);

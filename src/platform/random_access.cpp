@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/messages.h"
+
 namespace cuwhy {
 namespace {
 
@@ -36,14 +38,14 @@ class DiskFile final : public RandomAccess {
     for (std::size_t done = 0; done < length;) {
       const auto count = pread(descriptor_, static_cast<char*>(target) + done, length - done,
                                static_cast<off_t>(offset + done));
-      if (count == 0) throw CorruptFile("the file shrank while it was being read");
+      if (count == 0) throw CorruptFile(tr("the file shrank while it was being read"));
       if (count < 0 && errno != EINTR) fail(std::strerror(errno));
       if (count > 0) done += static_cast<std::size_t>(count);
     }
   }
 
   [[noreturn]] void fail(const std::string& reason) const {
-    throw Error("cannot read " + path_ + ": " + reason);
+    throw Error(tr("cannot read {0}: {1}", path_, reason));
   }
 
   std::string path_;
@@ -69,7 +71,7 @@ class Memory final : public RandomAccess {
 
 void RandomAccess::require(std::uint64_t offset, std::uint64_t count, std::uint64_t width) const {
   if (offset > size() || count > (size() - offset) / width) {
-    throw CorruptFile("it refers to data past its end, at " + std::to_string(size()) + " bytes");
+    throw CorruptFile(tr("it refers to data past its end, at {0} bytes", std::to_string(size())));
   }
 }
 

@@ -113,7 +113,7 @@ class Supervisor {
     }
     news_.writer.close();
     job_ = hear().value_or(0);
-    if (job_ == 0) throw Error("cannot start a process");
+    if (job_ == 0) throw Error(tr("cannot start a process"));
   }
 
   void stop() {

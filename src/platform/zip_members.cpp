@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <deque>
 
+#include "base/messages.h"
+
 namespace cuwhy {
 namespace {
 
@@ -50,8 +52,8 @@ class Cursor {
 
   [[noreturn]] void fail() {
     const char* reason = archive_error_string(reader_.get());
-    throw Error(std::string("the archive is damaged or cut short") +
-                (reason != nullptr ? std::string(" (") + reason + ")" : ""));
+    throw Error(tr("the archive is damaged or cut short{0}",
+                   (reason != nullptr ? std::string(" (") + reason + ")" : "")));
   }
 
   std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
@@ -64,7 +66,7 @@ class Cursors {
   explicit Cursors(std::string path) : path_(std::move(path)) {}
 
   Cursor& operator[](std::size_t pass) {
-    if (pass >= kMostPasses) throw CorruptFile("its headers are scattered; unpack it first");
+    if (pass >= kMostPasses) throw CorruptFile(tr("its headers are scattered; unpack it first"));
     if (pass == cursors_.size()) cursors_.emplace_back(path_);
     return cursors_[pass];
   }
@@ -126,7 +128,7 @@ void for_each_zip_member(
   for (std::size_t number = 1; archive_entry* entry = cursors[0].advance_to(number); ++number) {
     if (archive_entry_filetype(entry) != AE_IFREG) continue;
     const auto size = archive_entry_size(entry);
-    if (size < 0 || size > kLargestMember) throw Error("it holds a file of more than 16 GiB");
+    if (size < 0 || size > kLargestMember) throw Error(tr("it holds a file of more than 16 GiB"));
     const char* name = archive_entry_pathname(entry);
     visit(name != nullptr ? name : "member " + std::to_string(number),
           Member(cursors, number, static_cast<std::uint64_t>(size)));

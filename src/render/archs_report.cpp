@@ -53,21 +53,19 @@ Text marked_list(const Kernels& kernels, bool ptx) {
   for (const auto& [code, count] : kernels.tally()) {
     if (code.ptx == ptx) names.push_back(code.name() + (count < total ? "*" : ""));
   }
-  return names.empty() ? Text{"none", "无"} : verbatim(join(names, " "));
+  return names.empty() ? tr("none") : verbatim(join(names, " "));
 }
 
 std::vector<Detail> rows_for(const KernelFile& file, const Tables& tables) {
   const auto& kernels = file.kernels;
-  std::vector<Detail> rows{{{"machine code", "机器码"}, marked_list(kernels, false)},
+  std::vector<Detail> rows{{tr("machine code"), marked_list(kernels, false)},
                            {verbatim("PTX"), marked_list(kernels, true)}};
   if (!kernels.relinkable.empty()) {
-    rows.push_back({{"relinkable PTX", "可重新链接的 PTX"},
-                    verbatim(join(names_of(kernels.relinkable), " "))});
+    rows.push_back({tr("relinkable PTX"), verbatim(join(names_of(kernels.relinkable), " "))});
   }
   if (const CudaRelease* cuda = cuda_for_ptx(kernels, tables)) {
     const auto driver = std::to_string(cuda->shipped_driver.major_part());
-    rows.push_back(
-        {{"PTX needs", "PTX 需要"}, {"driver " + driver + " or later", driver + " 或更新的驱动"}});
+    rows.push_back({tr("PTX needs"), tr("driver {0} or later", driver)});
   }
   const auto total = kernels.count();
   Strings partial;
@@ -76,14 +74,10 @@ std::vector<Detail> rows_for(const KernelFile& file, const Tables& tables) {
   }
   if (!partial.empty()) {
     const auto all = std::to_string(total);
-    rows.push_back({{"* only in some", "* 并非都有"},
-                    Text{"of its " + all + " fatbins: ", "共 " + all + " 个 fatbin："} +
-                        verbatim(join(partial, ", "))});
+    rows.push_back({tr("* only in some"), tr("of its {0} fatbins: {1}", all, join(partial, ", "))});
   }
   if (is_nvidia_library(file.path)) {
-    rows.push_back({{"note", "注意"},
-                    {"NVIDIA's libraries also keep kernels outside their fatbins",
-                     "NVIDIA 的库在 fatbin 之外也存放内核"}});
+    rows.push_back({tr("note"), tr("NVIDIA's libraries also keep kernels outside their fatbins")});
   }
   return rows;
 }
@@ -95,9 +89,8 @@ std::string archs_as_text(const ArchsAnswer& answer, const Tables& tables, Style
   if (answer.files.empty() && answer.damaged.empty()) {
     page.say(verbatim(answer.path),
              is_nvidia_library(answer.path)
-                 ? Text{"no CUDA code in fatbins; NVIDIA's libraries also keep kernels elsewhere",
-                        "fatbin 中没有 CUDA 代码；NVIDIA 的库也会把内核存放在别处"}
-                 : Text{"no CUDA code", "不含 CUDA 代码"});
+                 ? tr("no CUDA code in fatbins; NVIDIA's libraries also keep kernels elsewhere")
+                 : tr("no CUDA code"));
   }
   for (const auto& file : answer.files) {
     page.line(file.path);
@@ -105,12 +98,12 @@ std::string archs_as_text(const ArchsAnswer& answer, const Tables& tables, Style
     page.gap();
   }
   for (const auto& damage : answer.damaged) {
-    page.say({"damaged", "已损坏"}, verbatim(damage.path + ": " + damage.reason));
+    page.say(tr("damaged"), verbatim(damage.path + ": " + damage.reason));
   }
   if (const auto& [outcome, file] = answer.judgement; answer.gpu && file != nullptr) {
     const auto arch = "sm_" + packed(*answer.gpu);
     const bool name_file = answer.files.size() > 1 && outcome != KernelOutcome::Runs;
-    page.say({"on " + arch, "在 " + arch + " 上"},
+    page.say(tr("on {0}", arch),
              words_for(outcome) + verbatim(name_file ? " (" + file->path + ")" : ""));
   }
   return page.str();

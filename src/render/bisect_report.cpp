@@ -16,18 +16,17 @@ using Json = nlohmann::ordered_json;
 
 Text about(double gigabytes) {
   const auto size = std::to_string(std::lround(gigabytes)) + " GB";
-  return {"about " + size, "约 " + size};
+  return tr("about {0}", size);
 }
 
-Text afresh_if(bool control) { return control ? Text{", afresh", "，全新安装"} : Text{}; }
+Text afresh_if(bool control) { return control ? tr(", afresh") : Text{}; }
 
 void write_skipped(Page& page, const Plan& plan) {
   std::map<std::string, Strings> by_reason;
   for (const auto& [torch, because] : plan.skipped)
     by_reason[page.words(because)].push_back(torch.str());
   for (const auto& [reason, releases] : by_reason)
-    page.say({"left out", "跳过"},
-             verbatim(join(releases, ", ")) + Text{": ", "："} + verbatim(reason));
+    page.say(tr("left out"), tr("{0}: {1}", join(releases, ", "), reason));
 }
 
 Json to_json(const Attempt& attempt, Language language) {
@@ -46,42 +45,36 @@ std::string plan_as_text(const Plan& plan, const Journal& journal, Style style) 
   Page page(style);
   const auto prefix = plan.environment.prefix.string();
   const auto present = "torch " + plan.present.str();
-  page.say({journal.baseline ? "resuming" : "plan", journal.baseline ? "继续" : "计划"},
-           {"try these in turn until the job works; `" + prefix + "` keeps its " + present,
-            "依次尝试以下版本，直到任务能运行；`" + prefix + "` 中的 " + present + " 保持不变"});
+  page.say(journal.baseline ? tr("resuming") : tr("plan"),
+           tr("try these in turn until the job works; `{0}` keeps its {1}", prefix, present));
   std::vector<Detail> rows;
   double total = 0;
   for (const TorchBuild* build : plan.builds()) {
     const bool done = journal.attempt_at(*build) != nullptr;
     total += done ? 0 : gigabytes_of(*build);
     rows.push_back({verbatim(name_of(*build)) + afresh_if(build == plan.control),
-                    done ? Text{"done", "已完成"} : about(gigabytes_of(*build))});
+                    done ? tr("done") : about(gigabytes_of(*build))});
   }
   page.table(rows);
   write_skipped(page, plan);
   const std::string tool = plan.with_uv ? "uv" : "pip";
   const auto workshop = journal.workshop().parent_path().string();
-  page.say({"download", "下载"},
-           about(total) +
-               Text{" at most, by " + tool + " into `" + workshop + "`, and removed at the end",
-                    "（最多），由 " + tool + " 下载到 `" + workshop + "`，结束后删除"});
+  page.say(tr("download"), tr("{0} at most, by {1} into `{2}`, and removed at the end",
+                              about(total), tool, workshop));
   const auto more = std::to_string(2 * (kPassesNeeded - 1));
   const auto limit = std::to_string(plan.request.rerun_limit);
-  page.say({"reruns", "重跑"},
-           {"once as it is, once on each release, and " + more +
-                " times more to confirm a pass; each for at most " + limit + " s",
-            "原样运行一次，每个版本各一次，通过后再运行 " + more + " 次以确认；每次最多 " + limit +
-                " 秒"});
-  page.say({"side effects", "副作用"},
-           protection_in_words(plan.protection) +
-               Text{" Experiment trackers are turned off.", "实验记录工具会被关闭。"});
+  page.say(tr("reruns"), tr("once as it is, once on each release, and {0} times more to confirm a "
+                            "pass; each for at most {1} s",
+                            more, limit));
+  page.say(tr("side effects"),
+           tr("{0} Experiment trackers are turned off.", protection_in_words(plan.protection)));
   return page.str();
 }
 
 std::string findings_as_text(const Plan& plan, const Findings& findings, const Answer& answer,
                              Style style) {
   Page page(style);
-  page.say({"bisect", "查找结果"}, headline_of(plan, findings));
+  page.say(tr("bisect"), headline_of(plan, findings));
   if (findings.outcome == SearchOutcome::Passes) return page.str();
   std::vector<Detail> rows;
   rows.reserve(findings.attempts.size());
@@ -91,7 +84,7 @@ std::string findings_as_text(const Plan& plan, const Findings& findings, const A
   }
   page.table(rows);
   write_skipped(page, plan);
-  page.say({"logs", "日志"}, verbatim(findings.logs));
+  page.say(tr("logs"), verbatim(findings.logs));
   const auto diagnosis = answer_as_text(answer, style);
   return findings.outcome == SearchOutcome::Found ? diagnosis + "\n" + page.str()
                                                   : page.str() + "\n" + diagnosis;

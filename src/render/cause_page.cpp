@@ -29,7 +29,7 @@ std::string cause_as_text(const Cause& cause, Style style) {
   page.fixes(general_fixes(cause));
   page.gap();
   page.wont_help(cause.wont_help);
-  page.say({"sources", "资料来源"}, {});
+  page.say(tr("sources"), {});
   for (const auto& source : cause.sources) page.line("  " + source);
   return page.str();
 }

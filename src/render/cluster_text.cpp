@@ -11,8 +11,7 @@ constexpr std::size_t kMostLogs = 3;
 void write_exclude(Page& page, const std::string& option) {
   if (option.empty()) return;
   page.gap();
-  page.say({"exclude", "排除节点"},
-           {"give this to `sbatch` or `srun`", "把这个选项传给 `sbatch` 或 `srun`"});
+  page.say(tr("exclude"), tr("give this to `sbatch` or `srun`"));
   // Some shells take the brackets for a pattern.
   const auto list = option.find('=') + 1;
   page.commands({option.substr(0, list) + shell_quote(option.substr(list))});
@@ -35,25 +34,24 @@ std::vector<Detail> rows_of(const Job& job) {
   const auto add = [&](const Text& label, const std::string& value, const Text& rest = {}) {
     if (!value.empty()) rows.push_back({label, verbatim(value) + rest});
   };
-  add({"state", "状态"}, job.state,
-      job.is_over() ? Text{", exit code ", "，退出码 "} + verbatim(job.exit_code) : Text{});
-  add({"time", "用时"}, job.elapsed, Text{", limit ", "，上限 "} + verbatim(job.time_limit));
-  add({"nodes", "节点"}, job.nodes);
-  add({"resources", "资源"}, job.resources);
-  add({"peak memory", "内存峰值"}, job.peak_memory);
+  add(tr("state"), job.state, job.is_over() ? tr(", exit code {0}", job.exit_code) : Text{});
+  add(tr("time"), job.elapsed, tr(", limit {0}", job.time_limit));
+  add(tr("nodes"), job.nodes);
+  add(tr("resources"), job.resources);
+  add(tr("peak memory"), job.peak_memory);
   auto logs = job.logs;
   if (const auto count = logs.size(); count > kMostLogs) {
     logs.resize(kMostLogs);
     logs.push_back("+" + std::to_string(count - kMostLogs));
   }
-  add({"logs", "日志"}, join(logs, ", "));
+  add(tr("logs"), join(logs, ", "));
   return rows;
 }
 
 std::string job_as_text(const Answer& answer, const Job& job, Style style) {
   Page page(style);
-  page.say({"job", "作业"}, verbatim(job.id + (job.step.empty() ? "" : "." + job.step) +
-                                     (job.name.empty() ? "" : " (" + job.name + ")")));
+  page.say(tr("job"), verbatim(job.id + (job.step.empty() ? "" : "." + job.step) +
+                               (job.name.empty() ? "" : " (" + job.name + ")")));
   page.table(rows_of(job));
   write_exclude(page, answer.exclude);
   return answer_as_text(answer, style) + "\n" + page.str();
@@ -67,9 +65,8 @@ std::string nodes_as_text(const NodesAnswer& result, Style style) {
                        shorten(answer.notes, kMostFindings) + shorten(answer.overview, kMostGroups);
   if (dropped > 0) {
     const auto count = std::to_string(dropped);
-    answer.notes.push_back({{count + " more findings and groups are left out; `--json` lists all",
-                             "另有 " + count + " 条结果或分组未显示；`--json` 会全部列出"},
-                            {}});
+    answer.notes.push_back(
+        {tr("{0} more findings and groups are left out; `--json` lists all", count), {}});
   }
   Page page(style);
   write_exclude(page, answer.exclude);

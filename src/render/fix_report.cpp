@@ -19,9 +19,8 @@ void write_diff(Page& page, const Text& label, const Text& text, const std::vect
   lines.pop_back();
   if (may_fold && !page.in_full() && lines.size() > kLongestUnappliedDiff) {
     const auto count = std::to_string(lines.size());
-    page.line(page.words(
-        {"  a diff of " + count + " lines; `--why` shows it, and so does `--apply` before it asks",
-         "  补丁共 " + count + " 行；`--why` 会显示它，`--apply` 在询问之前也会显示"}));
+    page.line(page.words(tr(
+        "  a diff of {0} lines; `--why` shows it, and so does `--apply` before it asks", count)));
     return;
   }
   for (const auto& line : lines) page.line(line);
@@ -43,9 +42,7 @@ void write_findings(Page& page, const Text& label, const SourceScan& scan) {
     if (rows.size() > kMostPlaces + 1 && !page.in_full()) {
       const auto more = std::to_string(rows.size() - kMostPlaces);
       rows.resize(kMostPlaces);
-      rows.push_back({{},
-                      {"and " + more + " more places; `--why` lists them",
-                       "还有 " + more + " 处，`--why` 会全部列出"}});
+      rows.push_back({{}, tr("and {0} more places; `--why` lists them", more)});
     }
     page.say(label, change);
     page.table(rows);
@@ -56,54 +53,45 @@ void write_install(Page& page, const Proposal& proposal, const Finding& cause) {
   const auto& repair = proposal.repair;
   page.gap();
   page.fixes({cause.fixes.front()});
-  for (const auto& limit : repair.limits) page.say({"limit", "限制"}, limit);
+  for (const auto& limit : repair.limits) page.say(tr("limit"), limit);
   for (const auto& tied : repair.recipe.tied) {
-    page.say({"tied to torch", "与 torch 绑定"}, tied.note);
+    page.say(tr("tied to torch"), tied.note);
     page.commands(tied.rebuild);
   }
-  for (const auto& note : repair.recipe.notes) page.say({"note", "注意"}, note);
-  write_diff(page, {"edit", "修改"},
-             {"so that the file installs these releases", "让文件安装这些版本"},
+  for (const auto& note : repair.recipe.notes) page.say(tr("note"), note);
+  write_diff(page, tr("edit"), tr("so that the file installs these releases"),
              proposal.requirement_edits, proposal);
   for (std::size_t i = 1; i < cause.fixes.size(); ++i) {
     page.gap();
-    page.say({"or", "或者"}, cause.fixes[i].summary);
+    page.say(tr("or"), cause.fixes[i].summary);
     page.commands(cause.fixes[i].commands);
   }
   page.gap();
   if (!proposal.breaks_next.findings.empty()) return;
-  for (const auto& sequel : cause.sequels) page.say({"then", "随后"}, sequel);
+  for (const auto& sequel : cause.sequels) page.say(tr("then"), sequel);
 }
 
 void write_conflict(Page& page, const Conflict& conflict) {
   if (conflict.constraints.empty()) return;
   page.gap();
-  page.say({"no plan", "没有可行方案"},
-           {"no build of torch meets all of these", "没有哪个 torch 版本能同时满足以下条件"});
+  page.say(tr("no plan"), tr("no build of torch meets all of these"));
   for (const auto& constraint : conflict.constraints) page.line("  " + page.words(constraint));
 }
 
 void write_downloads(Page& page, const Downloads& downloads) {
   page.gap();
-  if (!downloads.files.empty()) page.say({"files", "文件"}, {"the main wheels", "主要的安装包"});
+  if (!downloads.files.empty()) page.say(tr("files"), tr("the main wheels"));
   page.commands(downloads.files);
-  page.say(
-      {"download", "下载"},
-      {"on a connected machine with the server's system and processor, this gets them with all "
-       "that they need",
-       "在一台能联网、且操作系统和处理器与服务器相同的机器上，用这条命令下载它们及全部依赖"});
+  page.say(tr("download"), tr("on a connected machine with the server's system and processor, this "
+                              "gets them with all that they need"));
   page.commands(downloads.fetch);
-  page.say(
-      {"install", "安装"},
-      {"copy the folder to the server, and run this there, or `cuwhy fix --apply --wheels wheels`",
-       "把目录拷到服务器上再运行以下命令，或运行 `cuwhy fix --apply --wheels wheels`"});
+  page.say(tr("install"), tr("copy the folder to the server, and run this there, or `cuwhy fix "
+                             "--apply --wheels wheels`"));
   page.commands(downloads.install);
 }
 
 void write_cause(Page& page, const Finding& cause, bool settled) {
-  page.say(settled ? Text{"cause", "原因"}
-                   : Text{"likeliest cause, not settled", "最可能的原因（尚无定论）"},
-           page.name(cause));
+  page.say(settled ? tr("cause") : tr("likeliest cause, not settled"), page.name(cause));
 }
 
 }  // namespace
@@ -146,37 +134,30 @@ std::string proposal_as_text(const Proposal& proposal, bool offer_apply, Style s
     if (has(repair.blocked, cause->id)) write_conflict(page, repair.conflict);
     if (proposal.patch.edits.empty()) page.fixes(cause->fixes);
   }
-  write_findings(page, {"at fault", "问题所在"}, proposal.patch);
-  write_diff(page, {"fix", "修复"}, {"patch the source", "修改源码"}, proposal.patch.edits,
-             proposal);
-  write_findings(page, {"breaks next", "随后会出错"}, proposal.breaks_next);
-  write_diff(page, {"patch", "补丁"},
-             {"these changes keep the code's meaning", "这些改动不改变代码的含义"},
+  write_findings(page, tr("at fault"), proposal.patch);
+  write_diff(page, tr("fix"), tr("patch the source"), proposal.patch.edits, proposal);
+  write_findings(page, tr("breaks next"), proposal.breaks_next);
+  write_diff(page, tr("patch"), tr("these changes keep the code's meaning"),
              proposal.breaks_next.edits, proposal, offer_apply);
   if (proposal.downloads) write_downloads(page, *proposal.downloads);
   page.gap();
   for (const auto& notes : {proposal.notes, proposal.patch.gaps, proposal.breaks_next.gaps}) {
-    for (const auto& note : notes) page.say({"note", "注意"}, note);
+    for (const auto& note : notes) page.say(tr("note"), note);
   }
   if (offer_apply && proposal.can_be_applied()) {
     const bool lacks_environment =
         proposal.from_logs && !proposal.environment && !repair.recipe.steps.empty();
     const std::string flags = lacks_environment ? "`--env DIR --apply`" : "`--apply`";
-    page.say({"next step", "下一步"},
-             {"nothing has been changed; add " + flags + " to have this carried out and verified",
-              "目前没有做任何改动；加上 " + flags + " 即可执行并验证"});
+    page.say(tr("next step"),
+             tr("nothing has been changed; add {0} to have this carried out and verified", flags));
   }
   return page.str();
 }
 
 std::string outcome_as_text(const Outcome& outcome, Style style) {
-  const std::array<Text, kOutcomeNames.size()> labels{{{"done", "完成"},
-                                                       {"applied", "已执行"},
-                                                       {"not verified", "未通过验证"},
-                                                       {"undone", "已撤销"},
-                                                       {"stopped", "已停止"},
-                                                       {"failed", "失败"},
-                                                       {"interrupted", "已中断"}}};
+  const std::array<Text, kOutcomeNames.size()> labels{
+      {tr("done"), tr("applied"), tr("not verified"), tr("undone"), tr("stopped"), tr("failed"),
+       tr("interrupted")}};
   Page page(style);
   page.say(labels.at(static_cast<std::size_t>(outcome.state)), outcome.headline);
   page.table(outcome.details);

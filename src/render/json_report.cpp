@@ -29,10 +29,10 @@ Json number_or_text(const std::string& text) {
   return number && whole ? Json(number->major_part()) : text_or_null(text);
 }
 
-Json to_json(const Origin& origin) {
+Json to_json(const Origin& origin, Language language) {
   return {{"source", origin.source},
           {"line", origin.line > 0 ? Json(origin.line) : Json()},
-          {"text", origin.text}};
+          {"text", origin.words().in(language)}};
 }
 
 Json to_json(const Location& location) {
@@ -64,16 +64,16 @@ Json to_json(const std::vector<Detail>& rows, Language language) {
 }
 
 Json to_json(const Finding& finding, const Location& location, Language language) {
-  return {
-      {"id", finding.id},
-      {"confidence", name_of(finding.confidence, kConfidenceNames)},
-      {"summary", finding.summary.in(language)},
-      {"evidence", list(finding.evidence, [](const Origin& origin) { return to_json(origin); })},
-      {"details", to_json(finding.details, language)},
-      {"location", to_json(finding.location.value_or(location))},
-      {"fixes", list(finding.fixes, [&](const Fix& fix) { return to_json(fix, language); })},
-      {"then", to_json(finding.sequels, language)},
-      {"will_not_help", to_json(finding.wont_help, language)}};
+  return {{"id", finding.id},
+          {"confidence", name_of(finding.confidence, kConfidenceNames)},
+          {"summary", finding.summary.in(language)},
+          {"evidence",
+           list(finding.evidence, [&](const Origin& origin) { return to_json(origin, language); })},
+          {"details", to_json(finding.details, language)},
+          {"location", to_json(finding.location.value_or(location))},
+          {"fixes", list(finding.fixes, [&](const Fix& fix) { return to_json(fix, language); })},
+          {"then", to_json(finding.sequels, language)},
+          {"will_not_help", to_json(finding.wont_help, language)}};
 }
 
 Json to_json(const ExperimentRow& row, Language language) {
@@ -88,9 +88,9 @@ Json to_json(const ExperimentRow& row, Language language) {
           {"log", text_or_null(row.log)}};
 }
 
-Json failure_of(const Answer& answer) {
+Json failure_of(const Answer& answer, Language language) {
   if (!answer.failure) return nullptr;
-  auto json = to_json(answer.failure->origin);
+  auto json = to_json(answer.failure->origin, language);
   json["location"] = to_json(answer.location);
   json["repeats"] = answer.failure->repeats;
   json["knock_ons"] = answer.failure->knock_ons;
@@ -112,7 +112,8 @@ Json heading_of(const Cause& cause, Language language) {
 
 std::string answer_as_json(const Answer& answer, Language language) {
   const auto remark = [&](const Text& text, const std::optional<Origin>& origin) {
-    return Json{{"text", text.in(language)}, {"evidence", origin ? to_json(*origin) : Json()}};
+    return Json{{"text", text.in(language)},
+                {"evidence", origin ? to_json(*origin, language) : Json()}};
   };
   return json_text(
       {{"schema", kSchema},
@@ -127,8 +128,8 @@ std::string answer_as_json(const Answer& answer, Language language) {
        {"retry", name_of(answer.retry, kRetryNames)},
        {"next_step", next_step_of(answer, language)},
        {"rerun_offer", answer.rerun_offer ? Json(answer.rerun_offer->in(language)) : Json()},
-       {"failure", failure_of(answer)},
-       {"ending", answer.ending ? to_json(*answer.ending) : Json()},
+       {"failure", failure_of(answer, language)},
+       {"ending", answer.ending ? to_json(*answer.ending, language) : Json()},
        {"other_faults",
         list(answer.other_faults, [&](auto& fault) { return to_json(fault, {}, language); })},
        {"checked", to_json(answer.overview, language)},

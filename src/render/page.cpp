@@ -12,7 +12,7 @@ std::size_t columns(std::string_view text) {
 }  // namespace
 
 void Page::say(const Text& label, const Text& text) {
-  const auto head = words(label) + words({": ", "："});
+  const auto head = words(label) + words(tr(": "));
   text_ += style_.colour ? "\x1B[1m" + head + "\x1B[0m" : head;
   line(words(text));
 }
@@ -34,7 +34,7 @@ void Page::commands(const Strings& commands) {
 
 void Page::fixes(const std::vector<Fix>& fixes) {
   for (const auto& fix : fixes) {
-    say(&fix == fixes.data() ? Text{"fix", "修复"} : Text{"or", "或者"}, fix.summary);
+    say(&fix == fixes.data() ? tr("fix") : tr("or"), fix.summary);
     commands(fix.commands);
   }
 }
@@ -42,8 +42,7 @@ void Page::fixes(const std::vector<Fix>& fixes) {
 void Page::wont_help(const std::vector<Text>& remedies) {
   Strings parts;
   for (const auto& remedy : remedies) parts.push_back(words(remedy));
-  if (!parts.empty())
-    say({"will not help", "无效做法"}, verbatim(join(parts, words({"; ", "；"}))));
+  if (!parts.empty()) say(tr("will not help"), verbatim(join(parts, words(tr("; ")))));
 }
 
 void Page::gap() {

@@ -19,14 +19,13 @@ std::string reasons_as_text(const Answer& answer, const Knowledge& knowledge, St
     rows.push_back(
         {verbatim(name), verbatim(first_line + (place.empty() ? "" : "   (" + place + ")"))});
   }
-  if (!rows.empty())
-    page.say({"facts", "事实"}, {"what was found, and where", "发现了什么，出自哪里"});
+  if (!rows.empty()) page.say(tr("facts"), tr("what was found, and where"));
   page.table(rows);
   page.gap();
   rows.clear();
   for (const auto& [id, because] : rivals_of(answer, knowledge))
     rows.push_back({verbatim(id), because});
-  if (!rows.empty()) page.say({"other causes", "其他原因"}, {"why each lost", "各自落选的理由"});
+  if (!rows.empty()) page.say(tr("other causes"), tr("why each lost"));
   page.table(rows);
   return page.str();
 }

@@ -30,8 +30,7 @@ std::size_t add_file(Project& project, const fs::path& file, const fs::path& roo
   auto bytes = files::head(file, kLargestFile + 1);
   const auto size = bytes.size();
   if (size > kLargestFile) {
-    project.gaps.push_back(
-        {name + " was not scanned: it is over 1 MiB", name + " 超过 1 MiB，未扫描"});
+    project.gaps.push_back(tr("{0} was not scanned: it is over 1 MiB", name));
   } else {
     (suffix == ".py" ? project.python : project.cxx).push_back({file, name, std::move(bytes)});
   }
@@ -41,7 +40,7 @@ std::size_t add_file(Project& project, const fs::path& file, const fs::path& roo
 }  // namespace
 
 Project read_project(const fs::path& folder) {
-  if (!files::is_folder(folder)) throw Error("`" + folder.string() + "` is not a folder");
+  if (!files::is_folder(folder)) throw Error(tr("`{0}` is not a folder", folder.string()));
   const auto root = files::tidy(folder);
   Project project;
   std::size_t entries = 0;
@@ -52,9 +51,8 @@ Project read_project(const fs::path& folder) {
     for (const auto& name : files::names_in(folders[next])) {
       if (++entries > kMostEntries || bytes > kMostBytes) {
         project.gaps.push_back(
-            {"the scan stopped at 200,000 files or 32 MiB of source; name the "
-             "folder that holds the code",
-             "扫描在达到 200,000 个文件或 32 MiB 源码时停止；请指定代码所在的目录"});
+            tr("the scan stopped at 200,000 files or 32 MiB of source; name the folder that holds "
+               "the code"));
         return project;
       }
       const auto path = folders[next] / name;

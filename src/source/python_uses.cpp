@@ -23,8 +23,7 @@ std::string request_for(const Project& project, const Changes& changes) {
 void take_result(SourceFile& file, const Json& result, const Changes& changes, Project& project) {
   if (result.contains("error")) {
     const std::string error = result["error"];
-    project.gaps.push_back(
-        {file.name + " was not scanned: " + error, file.name + " 未能扫描：" + error});
+    project.gaps.push_back(tr("{0} was not scanned: {1}", file.name, error));
     return;
   }
   for (const auto& found : result.at("uses")) {
@@ -50,8 +49,7 @@ void find_python_uses(Project& project, const Changes& changes,
   if (!run.ok()) {
     const auto reason = clip(split(trim(run.errors), '\n').back(), 200);
     project.gaps.push_back(
-        {"the Python files were not scanned, which takes Python 3.6 or later: " + reason,
-         "未能扫描 Python 文件（需要 Python 3.6 或更新版本）：" + reason});
+        tr("the Python files were not scanned, which takes Python 3.6 or later: {0}", reason));
     return;
   }
   const auto results = Json::parse(run.output);

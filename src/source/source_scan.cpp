@@ -23,13 +23,12 @@ Text words_for(const ApiChange& change) {
   if (change.package.empty()) return change.advice;
   const auto release = (change.package == "numpy" ? "NumPy " : "torch ") + change.since.str();
   if (change.kind != "name") {
-    return Text{"since " + release + ", ", "从 " + release + " 起，"} + change.advice;
+    return tr("since {0}, {1}", release, change.advice);
   }
   const auto instead =
       "`" + change.replacement.substr(change.replacement.starts_with('=') ? 1 : 0) + "`";
-  return Text{"`" + change.name + "` is gone since " + release + ": ",
-              "从 " + release + " 起没有 `" + change.name + "` 了："} +
-         (change.advice.empty() ? Text{"use " + instead, "改用 " + instead} : change.advice);
+  return tr("`{0}` is gone since {1}: {2}", change.name, release,
+            change.advice.empty() ? tr("use {0}", instead) : change.advice);
 }
 
 bool is_utf8(const std::string& bytes) {
@@ -112,9 +111,9 @@ SourceScan elsewhere(const Facts& facts) {
       fs::path(replace_all(facts.value("failure.file"), "\\", "/")).filename().string();
   return {{},
           {},
-          {{"there is no patch, since " + name +
-                " is not in this folder: name the project with `--project DIR`",
-            "这个目录里没有 " + name + "，因此无法生成补丁：请用 `--project DIR` 指定项目目录"}}};
+          {tr("there is no patch, since {0} is not in this folder: name the project with "
+              "`--project DIR`",
+              name)}};
 }
 
 SourceScan repair_byte_input(const fs::path& python, const fs::path& folder, const Facts& facts) {
@@ -129,17 +128,15 @@ SourceScan repair_byte_input(const fs::path& python, const fs::path& folder, con
   if (!line) {
     return {{},
             {},
-            {{"a patch takes the whole traceback, and the project's files as they were then",
-              "生成补丁需要完整的 traceback，以及出错时的项目文件"}}};
+            {tr("a patch takes the whole traceback, and the project's files as they were then")}};
   }
   ApiChange cast;
   cast.kind = "pattern";
   cast.name = "byte-input";
   cast.replacement = std::to_string(*line);
-  cast.advice = {
-      "the layer takes floats: `.float()` keeps the values, so an image also needs `/ 255` "
-      "if the model expects 0 to 1",
-      "这一层需要浮点输入：`.float()` 不改变数值，如果是图像且模型要求 0 到 1，还需要 `/ 255`"};
+  cast.advice =
+      tr("the layer takes floats: `.float()` keeps the values, so an image also needs `/ 255` if "
+         "the model expects 0 to 1");
   Project one{{*file}, {}, {}};
   find_python_uses(one, {&cast}, python);
   return result_of(one);
@@ -170,8 +167,7 @@ ApiChange allowance_for(const std::string& name) {
   allowance.kind = "pattern";
   allowance.name = "safe-global";
   allowance.replacement = name;
-  allowance.advice = {"`torch.load` refuses `" + name + "` unless it is allowed first",
-                      "`torch.load` 会拒绝 `" + name + "`，除非事先放行"};
+  allowance.advice = tr("`torch.load` refuses `{0}` unless it is allowed first", name);
   allowance.only_where_failed = true;
   return allowance;
 }

@@ -40,7 +40,7 @@ template <class Record, class Visit>
 void walk(const RandomAccess& bytes, std::uint64_t offset, Elf64_Word Record::*next, int& budget,
           Visit visit) {
   while (true) {
-    if (--budget < 0) throw CorruptFile("its list of symbol versions has no end");
+    if (--budget < 0) throw CorruptFile(tr("its list of symbol versions has no end"));
     const auto record = bytes.record<Record>(offset);
     visit(record, offset);
     if (record.*next == 0) return;
@@ -57,7 +57,7 @@ SymbolQuery::SymbolQuery(std::string_view symbol, std::string_view wanted_versio
 
 ElfSymbols::ElfSymbols(const ElfFile& elf) : elf_(&elf) {
   const auto table = table_offset(elf, DT_SYMTAB);
-  if (!table) throw CorruptFile("it has no dynamic symbols");
+  if (!table) throw CorruptFile(tr("it has no dynamic symbols"));
   const auto names = elf.dynamic_string_table();
   strings_ = elf.bytes().bytes(names.offset, names.size);
 
@@ -96,7 +96,7 @@ std::uint64_t ElfSymbols::read_gnu_hash(std::uint64_t offset) {
   // The table has no length: it ends with its last chain, at the first odd hash.
   chains_ = bytes.records<std::uint32_t>(offset, last_chain - first_hashed_ + std::uint64_t{1});
   for (int length = 0; chains_.back() % 2 == 0; ++length) {
-    if (length == kLongestChain) throw CorruptFile("its symbol hash table has no end");
+    if (length == kLongestChain) throw CorruptFile(tr("its symbol hash table has no end"));
     chains_.push_back(bytes.record<std::uint32_t>(offset + chains_.size() * sizeof(std::uint32_t)));
   }
   return first_hashed_ + chains_.size();

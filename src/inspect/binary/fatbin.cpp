@@ -40,7 +40,7 @@ constexpr std::uint64_t kLargestStub = 2560;
 constexpr std::uint64_t kSmallestKernel = 1700;
 
 [[noreturn]] void damaged(std::uint64_t offset) {
-  throw CorruptFile("its CUDA code is damaged at byte " + std::to_string(offset));
+  throw CorruptFile(tr("its CUDA code is damaged at byte {0}", std::to_string(offset)));
 }
 
 bool starts_with(const RandomAccess& file, std::string_view mark) {

@@ -57,7 +57,7 @@ std::vector<Device> devices_of(const Facts& facts) {
 std::string arch_of(const Device& device) { return "sm_" + packed(device.capability); }
 
 Text on_device(const Device& device, KernelOutcome outcome) {
-  return Text{"on " + arch_of(device) + ": ", "在 " + arch_of(device) + " 上"} + words_for(outcome);
+  return tr("on {0}: {1}", arch_of(device), words_for(outcome));
 }
 
 std::optional<KernelFile> torch_kernels(Inspection& inspection, const Environment& environment,
@@ -84,8 +84,7 @@ void add_torch(Inspection& inspection, const Environment& environment, const Tab
     const bool in_tables =
         !builds_of(tables, release).empty() && !inspection.facts.known("torch.custom_build");
     (in_tables ? inspection.gaps : inspection.unchecked)
-        .push_back({"torch's kernels could not be read, so they are judged by its version",
-                    "无法读取 torch 的内核，只能按版本号判断"});
+        .push_back(tr("torch's kernels could not be read, so they are judged by its version"));
     return;
   }
   const auto archs = join(names_of(common), " ");
@@ -95,10 +94,10 @@ void add_torch(Inspection& inspection, const Environment& environment, const Tab
   file->kernels.relinkable.clear();
   auto row = verbatim(archs);
   for (const auto& device : devices_of(inspection.facts)) {
-    row = row + Text{"; ", "；"} +
-          on_device(device, judge_kernels({&*file, 1}, device, tables).outcome);
+    row =
+        tr("{0}; {1}", row, on_device(device, judge_kernels({&*file, 1}, device, tables).outcome));
   }
-  inspection.overview.push_back({{"torch kernels", "torch 内核"}, row});
+  inspection.overview.push_back({tr("torch kernels"), row});
 }
 
 // What NVIDIA's libraries run on cannot be told from their fatbins, and they are the largest.
@@ -161,8 +160,7 @@ void add_extension_row(Inspection& inspection, Strings names, const Text& outcom
     names.resize(kMostNamesInRow);
     names.push_back(more);
   }
-  inspection.overview.push_back(
-      {{"other kernels", "其他内核"}, verbatim(join(names, ", ")) + Text{"; ", "；"} + outcome});
+  inspection.overview.push_back({tr("other kernels"), tr("{0}; {1}", join(names, ", "), outcome)});
 }
 
 void add_extensions(Inspection& inspection, const Environment& environment, const Tables& tables) {
@@ -187,7 +185,7 @@ void add_extensions(Inspection& inspection, const Environment& environment, cons
   if (!devices.empty()) return inspection.facts.derive("gpu.arch_list", join(capabilities, ";"));
   Strings names;
   for (const auto& package : packages) names.push_back(package.name);
-  add_extension_row(inspection, names, {"no GPU to judge them for", "没有可供对照的 GPU"});
+  add_extension_row(inspection, names, tr("no GPU to judge them for"));
 }
 
 }  // namespace

@@ -117,15 +117,13 @@ std::string name_of(KernelOutcome outcome) {
 
 Text words_for(KernelOutcome outcome) {
   static const std::array<Text, 7> words{{
-      {"runs", "可以运行"},
-      {"runs, apart from parts made for other GPUs", "可以运行，专为其他 GPU 编译的部分除外"},
-      {"runs after a slow compile", "经过较慢的即时编译后可以运行"},
-      {"unknown, since NVIDIA's libraries also keep kernels outside their fatbins",
-       "无法判断，NVIDIA 的库在 fatbin 之外也存放内核"},
-      {"only some of its kernels run", "只有部分内核可以运行"},
-      {"cannot run, since the driver is too old to compile its PTX",
-       "无法运行，驱动太旧，不能编译它的 PTX"},
-      {"cannot run", "无法运行"},
+      tr("runs"),
+      tr("runs, apart from parts made for other GPUs"),
+      tr("runs after a slow compile"),
+      tr("unknown, since NVIDIA's libraries also keep kernels outside their fatbins"),
+      tr("only some of its kernels run"),
+      tr("cannot run, since the driver is too old to compile its PTX"),
+      tr("cannot run"),
   }};
   return words.at(static_cast<std::size_t>(outcome));
 }

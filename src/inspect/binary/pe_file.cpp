@@ -40,7 +40,7 @@ std::vector<BinarySection> pe_sections(const RandomAccess& file) {
   std::vector<BinarySection> sections;
   for (const auto& each : file.records<PeSection>(table, header.section_count)) {
     const auto size = std::min(each.loaded_size, each.stored_size);
-    if (!file.holds(each.offset, size)) throw CorruptFile("a section lies outside the file");
+    if (!file.holds(each.offset, size)) throw CorruptFile(tr("a section lies outside the file"));
     const std::string_view name(each.name.data(), each.name.size());
     sections.push_back({std::string(name.substr(0, name.find('\0'))), each.offset, size});
   }

@@ -25,8 +25,7 @@ std::optional<Text> other_release(const Facts& logged, const Facts& inspected) {
     const auto now = inspected.version(name + ".version");
     if ((then && !(now && then->covers(*now))) ||
         (name == "torch" && is_other_build(logged, inspected))) {
-      return Text{"it does not hold the " + name + " that the log names",
-                  "其中的 " + name + " 与日志里的不是同一个版本"};
+      return tr("it does not hold the {0} that the log names", name);
     }
   }
   return std::nullopt;
@@ -59,12 +58,10 @@ std::optional<Text> other_files(const Facts& logged, const Environment& environm
     const auto at = path.find(kInTorch);
     if (at != std::string::npos && torch &&
         !files::same(path.substr(0, at + kInTorch.size()), *torch)) {
-      return Text{"this shell would import another torch than the job did",
-                  "当前 shell 导入的 torch 与任务当时用的不是同一个"};
+      return tr("this shell would import another torch than the job did");
     }
     if (!still_has_line(frame)) {
-      return Text{"`" + path + "` is not the file that the traceback quotes",
-                  "`" + path + "` 与回溯中引用的内容不符"};
+      return tr("`{0}` is not the file that the traceback quotes", path);
     }
   }
   return std::nullopt;
@@ -93,8 +90,7 @@ std::optional<Text> later_install(const Incident& incident, const Environment& e
     if (!bears_on_failure(package, incident.facts)) continue;
     const auto installed = fs::last_write_time(package.metadata, error);
     if (error || installed <= written) continue;
-    return Text{package.name + " was installed after the log was written",
-                package.name + " 是在日志写入之后安装的"};
+    return tr("{0} was installed after the log was written", package.name);
   }
   return std::nullopt;
 }

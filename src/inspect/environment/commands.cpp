@@ -26,7 +26,7 @@ fs::path user_scripts(const Environment& environment) {
 // The list is one value, so that a rule can ask whether a log's command is `in` it.
 void list_commands(Inspection& inspection, const std::string& fact, const fs::path& folder) {
   const std::string source = folder.string();
-  const std::string proof = "the folder of installed commands";
+  const auto proof = tr("the folder of installed commands");
   inspection.record(fact, join(files::names_in(folder), ","), source, proof);
   inspection.record(fact + ".folder", source, source, proof);
 }
@@ -35,7 +35,7 @@ void find_off_path(Inspection& inspection, const fs::path& folder) {
   for (const char* command : kJobCommands) {
     if (!is_program(folder / command) || find_program(command)) continue;
     const std::string file = (folder / command).string();
-    const std::string proof = "installed, in a folder that is not on PATH";
+    const auto proof = tr("installed, in a folder that is not on PATH");
     inspection.record("command.off_path", command, file, proof);
     inspection.record("command.off_path.folder", folder.string(), file, proof);
   }
@@ -52,7 +52,7 @@ void inspect_commands(Inspection& inspection, const Environment& environment) {
   Strings names;
   for (const auto& package : environment.packages) names.push_back(package.name);
   inspection.record("package.names", join(names, ","), environment.prefix.string(),
-                    std::to_string(names.size()) + " packages are installed");
+                    tr("{0} packages are installed", std::to_string(names.size())));
 
   // An environment that is merely not activated has all of its commands off PATH, and is sound.
   const bool activated = files::same(shell_variable("VIRTUAL_ENV"), environment.prefix) ||

@@ -67,7 +67,7 @@ fs::path interpreter_in(const fs::path& prefix, const std::string& library) {
 Environment read_environment(const fs::path& prefix, const fs::path& executable,
                              const std::string& library) {
   const auto series = version_in_name(library);
-  if (!series) throw Error("`" + prefix.string() + "` holds no Python environment");
+  if (!series) throw Error(tr("`{0}` holds no Python environment", prefix.string()));
   Environment environment;
   environment.kind = kind_of(prefix);
   environment.prefix = prefix;
@@ -171,7 +171,7 @@ Environment find_environment(const std::string& folder) {
     if (files::is_folder(folder)) return environment_at(files::tidy(folder));
     if (is_program(folder) && fs::path(folder).filename().string().starts_with(python))
       return environment_of_interpreter(folder);
-    throw Error("`" + folder + "` is not the folder of a Python environment");
+    throw Error(tr("`{0}` is not the folder of a Python environment", folder));
   }
   if (const fs::path active = active_prefix();
       !active.empty() && files::is_folder(active / "lib")) {
@@ -183,7 +183,7 @@ Environment find_environment(const std::string& folder) {
     if (const auto executable = find_interpreter(command))
       return environment_of_interpreter(*executable);
   }
-  throw Error("no environment is active and python3 is not on PATH; name one with --env DIR");
+  throw Error(tr("no environment is active and python3 is not on PATH; name one with --env DIR"));
 }
 
 std::optional<Environment> environment_holding(const fs::path& file) {

@@ -26,7 +26,7 @@ void compare_with_record(Inspection& inspection, const Package& package) {
   const auto wanted = [&](std::string_view path) {
     return path.starts_with(folder) && is_vital(path);
   };
-  const auto report = [&](const std::string& fact, const std::string& proof) {
+  const auto report = [&](const std::string& fact, const Wording& proof) {
     inspection.record(fact, package.name, record, proof);
     inspection.record(fact + ".pin", package.name + "==" + package.version, record, proof);
   };
@@ -37,13 +37,13 @@ void compare_with_record(Inspection& inspection, const Package& package) {
     const std::uintmax_t size = fs::file_size(package.site / file.path, error);
     if (error == std::errc::permission_denied) continue;
     if (error || (size == 0 && file.size > 0)) {
-      report("package.incomplete"_fact,
-             file.path + (error ? " is listed, and does not exist" : " is empty"));
+      report("package.incomplete"_fact, error ? tr("{0} is listed, and does not exist", file.path)
+                                              : tr("{0} is empty", file.path));
       if (++lost == kMostShown) return;
     } else if (size < file.size && names_shared_object(file.path)) {
       // People edit modules, and patchelf lengthens a library; only `strip` shortens one unharmed.
-      report("package.shortened"_fact, file.path + " has " + std::to_string(size) + " of its " +
-                                           std::to_string(file.size) + " bytes");
+      report("package.shortened"_fact, tr("{0} has {1} of its {2} bytes", file.path,
+                                          std::to_string(size), std::to_string(file.size)));
     }
   }
 }
@@ -83,7 +83,7 @@ void inspect_leftovers(Inspection& inspection, const Environment& environment) {
       if (!name.starts_with('~') || kept > 2) continue;
       if (!name.substr(kept).starts_with(std::string_view("torch").substr(kept))) continue;
       const std::string path = (site / name).string();
-      inspection.record("package.leftover", path, path, "set aside by pip, and never removed");
+      inspection.record("package.leftover", path, path, tr("set aside by pip, and never removed"));
     }
   }
 }

@@ -63,12 +63,12 @@ void compare_with_record(Inspection& inspection, const Environment& environment,
     const std::uintmax_t size = fs::file_size(file, absent);
     if (absent) {
       return inspection.record("wheel.emptied", pin, (wheel.metadata / "RECORD").string(),
-                               recorded.path + " is listed, and does not exist");
+                               tr("{0} is listed, and does not exist", recorded.path));
     }
     if (size == recorded.size) continue;
     if (const Package* other = overwriter_of(environment, wheel, recorded.path, size)) {
-      const std::string proof = "its size is that of " + other->name + " " + other->version +
-                                ", not of " + wheel.name + " " + wheel.version;
+      const auto proof = tr("its size is that of {0} {1}, not of {2} {3}", other->name,
+                            other->version, wheel.name, wheel.version);
       inspection.record("wheel.overwritten", pin, file.string(), proof);
       return inspection.record("wheel.overwritten.by", other->name, file.string(), proof);
     }
@@ -88,9 +88,8 @@ void describe_mixture(Inspection& inspection, const Environment& environment,
   if (others.empty()) return;
   const std::string list = join({others.begin(), others.end()}, ", ");
   inspection.overview.push_back(
-      {{"mixed CUDA", "CUDA 混装"},
-       {"NVIDIA wheels for CUDA " + list + " are installed too; torch uses those for " + own,
-        "还装有 CUDA " + list + " 的 NVIDIA 软件包，而 torch 使用的是 CUDA " + own + " 的"}});
+      {tr("mixed CUDA"),
+       tr("NVIDIA wheels for CUDA {0} are installed too; torch uses those for {1}", list, own)});
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ void inspect_nvidia_wheels(Inspection& inspection, const Environment& environmen
     } else {
       inspection.record("wheel.absent", name + needed.dependency.range.str(),
                         (needed.by->metadata / "METADATA").string(),
-                        needed.dependency.origin.text + ", which is not installed");
+                        tr("{0}, which is not installed", needed.dependency.origin.text));
     }
   }
   describe_mixture(inspection, environment, torch);

@@ -34,7 +34,7 @@ Text name_of(Environment::Kind kind) {
     case Environment::Kind::Conda:
       return verbatim("conda");
     default:
-      return {"no virtual environment", "非虚拟环境"};
+      return tr("no virtual environment");
   }
 }
 
@@ -45,12 +45,11 @@ void describe_python(Inspection& inspection, const Environment& environment) {
   inspection.record("python.executable", environment.executable.string(), prefix,
                     "Python " + python);
   if (environment.kind == Environment::Kind::Conda)
-    inspection.record("conda", "true", prefix, "a conda environment");
+    inspection.record("conda", "true", prefix, tr("a conda environment"));
   if (environment.kind == Environment::Kind::Uv && environment.package("pip") == nullptr)
-    inspection.record("python.uv", "true", prefix, "made by uv, and without pip");
-  inspection.overview.push_back(
-      {{"environment", "环境"},
-       verbatim(prefix + " (Python " + python + ", ") + name_of(environment.kind) + verbatim(")")});
+    inspection.record("python.uv", "true", prefix, tr("made by uv, and without pip"));
+  inspection.overview.push_back({tr("environment"), verbatim(prefix + " (Python " + python + ", ") +
+                                                        name_of(environment.kind) + verbatim(")")});
 }
 
 void list_versions(Inspection& inspection, const Environment& environment) {
@@ -63,8 +62,7 @@ void list_versions(Inspection& inspection, const Environment& environment) {
     inspection.record(std::string(listed.fact), release->str(), package->metadata.string(),
                       shown.back());
   }
-  if (!shown.empty())
-    inspection.overview.push_back({{"packages", "软件包"}, verbatim(join(shown, ", "))});
+  if (!shown.empty()) inspection.overview.push_back({tr("packages"), verbatim(join(shown, ", "))});
 }
 
 }  // namespace

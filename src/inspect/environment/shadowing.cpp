@@ -44,8 +44,8 @@ std::vector<fs::path> folders_ahead(const Environment& environment) {
 }
 
 void record_hidden(Inspection& inspection, std::string_view name, const fs::path& by,
-                   const std::string& hidden) {
-  const std::string proof = "`import " + std::string(name) + "` finds this before " + hidden;
+                   const Wording& hidden) {
+  const auto proof = tr("`import {0}` finds this before {1}", std::string(name), hidden);
   inspection.record("local.hides", std::string(name), by.string(), proof);
   inspection.record("local.hides.path", by.string(), by.string(), proof);
 }
@@ -64,7 +64,7 @@ void find_local_modules(Inspection& inspection, const Environment& environment,
   if (!environment.folder_of("torch")) return;
   for (const auto name : kStandardModules) {
     if (const auto local = module_in(folder, name))
-      record_hidden(inspection, name, *local, "Python's own");
+      record_hidden(inspection, name, *local, tr("Python's own"));
   }
 }
 
@@ -87,16 +87,14 @@ void find_second_install(Inspection& inspection, const Environment& environment,
   const std::string site = first->site.string();
   if (!name.starts_with("torch") || !overrides_by_accident(environment, first->site)) {
     inspection.overview.push_back(
-        {{"two installs", "重复安装"},
-         {used + " in " + site + " is used, and not " + second->version,
-          "使用的是 " + site + " 中的 " + used + "，而不是 " + second->version}});
+        {tr("two installs"), tr("{0} in {1} is used, and not {2}", used, site, second->version)});
     return;
   }
-  const std::string proof = used + ", which is imported";
+  const auto proof = tr("{0}, which is imported", used);
   inspection.record("second.install", used, first->metadata.string(), proof);
   inspection.record("second.install.site", site, first->metadata.string(), proof);
   inspection.record("second.install.hidden", second->version, second->metadata.string(),
-                    second->name + " " + second->version + ", which is hidden");
+                    tr("{0} {1}, which is hidden", second->name, second->version));
   if (first->site == environment.user_site)
     inspection.record("second.install.user_site", "true", first->metadata.string(), proof);
 }

@@ -104,8 +104,9 @@ std::optional<Tool> least_gcc(const InstalledTorch& torch) {
 }
 
 void record(Inspection& inspection, const std::string& fact, const Tool& found,
-            const std::string& words) {
-  inspection.record(fact, found.version.str(), found.source.string(), words + found.version.str());
+            const Wording& words) {
+  inspection.record(fact, found.version.str(), found.source.string(),
+                    words + verbatim(found.version.str()));
 }
 
 // torch checks CXX, and hands CC to nvcc, which makes a check of its own.
@@ -117,7 +118,7 @@ void judge_compilers(Inspection& inspection, const std::optional<Tool>& cxx,
   }
   const auto least = least_gcc(torch);
   if (cxx && least && cxx->version < least->version)
-    record(inspection, "gcc.least"_fact, *least, "torch's headers need GCC ");
+    record(inspection, "gcc.least"_fact, *least, tr("torch's headers need GCC "));
 }
 
 }  // namespace
@@ -131,15 +132,16 @@ void inspect_toolchain(Inspection& inspection, const InstalledTorch& torch, cons
   std::string variable;
   const fs::path home = find_cuda_home(variable);
   const fs::path program = home / "bin/nvcc";
-  Text row{"no nvcc, which only building extensions needs", "没有 nvcc（仅编译扩展时需要）"};
+  Text row = tr("no nvcc, which only building extensions needs");
   if (!is_program(program)) {
     if (!variable.empty())
-      inspection.record("nvcc.not_in_home", variable, variable, program.string() + " is absent");
+      inspection.record("nvcc.not_in_home", variable, variable,
+                        tr("{0} is absent", program.string()));
   } else {
     auto nvcc = nvcc_in(files::real(program).parent_path().parent_path());
     if (!nvcc) nvcc = nvcc_in(home);
     const std::string path = program.string();
-    row = {"nvcc of unknown version at " + path, "nvcc 位于 " + path + "，版本未知"};
+    row = tr("nvcc of unknown version at {0}", path);
     if (nvcc) {
       nvcc->version = nvcc->version.series();
       record(inspection, "nvcc.version"_fact, *nvcc, "CUDA ");
@@ -147,8 +149,8 @@ void inspect_toolchain(Inspection& inspection, const InstalledTorch& torch, cons
       row = verbatim("nvcc " + nvcc->version.str() + " (" + path + ")");
     }
   }
-  if (cxx) row = row + Text{"; ", "；"} + verbatim("GCC " + cxx->version.str());
-  inspection.overview.push_back({{"compilers", "编译器"}, row});
+  if (cxx) row = tr("{0}; GCC {1}", row, cxx->version.str());
+  inspection.overview.push_back({tr("compilers"), row});
 }
 
 }  // namespace cuwhy

@@ -11,28 +11,27 @@ void report_absent_torch(Inspection& inspection, const Environment& environment)
   if (const Package* package = environment.package("torch")) {
     // An editable install is found by a hook, which only running Python could follow.
     if (contains(files::head(package->metadata / "direct_url.json"), "\"editable\"")) {
-      inspection.unchecked.push_back({"torch is an editable install, whose files were not found",
-                                      "torch 是以可编辑方式安装的，未能找到它的文件"});
+      inspection.unchecked.push_back(
+          tr("torch is an editable install, whose files were not found"));
     } else {
       inspection.record("torch.gutted", (package->site / "torch").string(),
-                        package->metadata.string(), "it records torch, whose folder is gone");
+                        package->metadata.string(), tr("it records torch, whose folder is gone"));
     }
   } else if (environment.folder_of("tensorflow") || environment.folder_of("jax")) {
-    inspection.unchecked.push_back({"torch is not installed here, so no build was judged",
-                                    "此环境没有安装 torch，因此未对构建做判断"});
+    inspection.unchecked.push_back(tr("torch is not installed here, so no build was judged"));
   } else {
-    inspection.record("torch.absent", prefix, prefix, "no folder on its import path holds torch");
+    inspection.record("torch.absent", prefix, prefix,
+                      tr("no folder on its import path holds torch"));
   }
 }
 
 void report_unreadable_torch(Inspection& inspection, const fs::path& folder) {
   if (!files::present(folder / "__init__.py") && !files::present(folder / "version.py")) {
     inspection.record("torch.gutted", folder.string(), folder.string(),
-                      "it holds neither __init__.py nor version.py");
+                      tr("it holds neither __init__.py nor version.py"));
   }
   const std::string file = (folder / "version.py").string();
-  inspection.unchecked.push_back({"torch's version and CUDA could not be read from `" + file + "`",
-                                  "无法从 `" + file + "` 读出 torch 的版本和 CUDA 版本"});
+  inspection.unchecked.push_back(tr("torch's version and CUDA could not be read from `{0}`", file));
 }
 
 // torch's own module is named as in "_C.cpython-311-x86_64-linux-gnu.so".
@@ -51,12 +50,12 @@ void read_module_tag(Inspection& inspection, const Environment& environment,
   const auto python = Version::parse(split(foreign, '-')[1].insert(1, "."));
   if (!python) return;
   inspection.record("torch.other_python", python->str(), (torch.folder / foreign).string(),
-                    "Python " + environment.python.series().str() + " does not import this file");
+                    tr("Python {0} does not import this file", environment.python.series().str()));
 }
 
 Text describe_variant(const InstalledTorch& torch, const std::string& accelerator) {
   if (torch.cuda) return verbatim(", CUDA " + torch.cuda->str());
-  return torch.cpu_only ? Text{", CPU only", "，仅支持 CPU"} : verbatim(", " + accelerator);
+  return torch.cpu_only ? tr(", CPU only") : verbatim(", " + accelerator);
 }
 
 }  // namespace
@@ -121,12 +120,11 @@ std::optional<InstalledTorch> inspect_torch(Inspection& inspection,
     // The tables would otherwise take it for PyPI's CUDA build of the same release.
     inspection.record("torch.custom_build", "true", file, proof);
     inspection.unchecked.push_back(
-        {"this torch is built for " + accelerator + "; cuwhy judges only builds for NVIDIA GPUs",
-         "这个 torch 是 " + accelerator + " 版本，而 cuwhy 只能判断面向 NVIDIA 显卡的构建"});
+        tr("this torch is built for {0}; cuwhy judges only builds for NVIDIA GPUs", accelerator));
   }
   if (const CondaPackage* record = conda_record_of(environment, "torch")) {
     torch.from_conda = true;
-    inspection.record("torch.conda", "true", record->record.string(), "installed by conda");
+    inspection.record("torch.conda", "true", record->record.string(), tr("installed by conda"));
   }
   read_module_tag(inspection, environment, torch);
   torch.package = imported_package(environment, "torch");
@@ -134,7 +132,7 @@ std::optional<InstalledTorch> inspect_torch(Inspection& inspection,
     torch.dependencies = dependencies_of(*torch.package, platform_of(environment));
   inspection.overview.push_back(
       {verbatim("torch"), verbatim(stated) + describe_variant(torch, accelerator) +
-                              (torch.from_conda ? Text{", from conda", "，来自 conda"} : Text{})});
+                              (torch.from_conda ? tr(", from conda") : Text{})});
   return torch;
 }
 

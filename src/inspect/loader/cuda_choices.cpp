@@ -19,10 +19,10 @@ std::string path_of(const LoadedLibrary& library) { return files::tidy(library.f
 std::string route_of(const LoadedLibrary& library) { return route_name(library.place.route); }
 
 Text reason_for(const LoadedLibrary& library) {
-  if (library.place.route == Route::Torch) return {"preloaded by torch", "由 torch 预加载"};
-  if (library.place.route == Route::Default) return {"a default folder", "默认目录"};
+  if (library.place.route == Route::Torch) return tr("preloaded by torch");
+  if (library.place.route == Route::Default) return tr("a default folder");
   const auto route = route_of(library);
-  return {"by " + route, "经 " + route};
+  return tr("by {0}", route);
 }
 
 fs::path common_folder(const fs::path& a, const fs::path& b) {
@@ -74,9 +74,8 @@ void add_rows(Inspection& inspection, const Libraries& libraries, const Environm
   for (const auto& row : rows) {
     const auto folder = row.inside ? short_name(row.folder, environment) : row.folder.string();
     const auto names = join(row.stems, " ");
-    inspection.overview.push_back({{"libraries", "CUDA 库"},
-                                   {names + " in " + folder + ", " + row.reason.en,
-                                    names + " 位于 " + folder + "，" + row.reason.zh}});
+    inspection.overview.push_back(
+        {tr("libraries"), tr("{0} in {1}, {2}", names, folder, row.reason)});
   }
 }
 
@@ -92,7 +91,7 @@ void add_shadowing(Inspection& inspection, const LoadedLibrary& library,
   // A copy of the same size is the same build.
   if (absent || own_size == library.file->bytes->size()) return;
   inspection.record("library.shadowed", name_of(library), path_of(library),
-                    "is chosen by " + route_of(library) + ", in place of " + own.string());
+                    tr("is chosen by {0}, in place of {1}", route_of(library), own.string()));
   if (!inspection.facts.known("library.shadowed.route")) {
     inspection.facts.derive("library.shadowed.route", route_of(library));
   }
@@ -107,7 +106,7 @@ void add_cudnn_versions(Inspection& inspection, const Libraries& libraries,
   if (parts.empty()) return;
   const auto record = [&](const char* fact, const auto& part) {
     inspection.record(fact, part.first.str(), path_of(*part.second),
-                      "is cuDNN " + part.first.str() + ", chosen by " + route_of(*part.second));
+                      tr("is cuDNN {0}, chosen by {1}", part.first.str(), route_of(*part.second)));
   };
   const auto& oldest = *parts.begin();
   record("cudnn.version"_fact, oldest);

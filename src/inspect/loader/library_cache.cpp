@@ -22,7 +22,7 @@ std::uint64_t start_of_table(const RandomAccess& file) {
 
 LibraryCache::LibraryCache(const RandomAccess& file) {
   const auto start = start_of_table(file);
-  if (file.bytes(start, kMagic.size()) != kMagic) throw CorruptFile("it is no loader cache");
+  if (file.bytes(start, kMagic.size()) != kMagic) throw CorruptFile(tr("it is no loader cache"));
   entries_ =
       file.records<Entry>(start + kHeaderSize, file.record<std::uint32_t>(start + kMagic.size()));
   table_ = file.bytes(start, file.size() - start);

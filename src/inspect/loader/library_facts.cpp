@@ -16,8 +16,7 @@ Process start_python(Inspection& inspection, const Environment& environment) {
     return Process(environment.executable);
   } catch (const Error&) {
     inspection.gaps.push_back(
-        {"Python's own symbols were not checked: its executable cannot be read",
-         "无法读取 Python 的可执行文件，因此没有检查 Python 自身的符号"});
+        tr("Python's own symbols were not checked: its executable cannot be read"));
     return Process("/bin/sh");
   }
 }
@@ -52,14 +51,12 @@ void add_extensions(Inspection& inspection, ProblemFacts& facts, const Process& 
   }
   if (outcomes.empty()) return;
   const auto share = std::to_string(loadable) + "/" + std::to_string(outcomes.size());
-  Text text{share + " extensions of torch find all that they need",
-            share + " 个 torch 扩展能找到所需的库和符号"};
+  Text text = tr("{0} extensions of torch find all that they need", share);
   if (optional != 0) {
     const auto count = std::to_string(optional);
-    text = text +
-           Text{"; " + count + " of the rest are optional", "；其余有 " + count + " 个是可选的"};
+    text = tr("{0}; {1} of the rest are optional", text, count);
   }
-  inspection.overview.push_back({{"symbols", "符号"}, text});
+  inspection.overview.push_back({tr("symbols"), text});
 }
 
 void add_loading(Inspection& inspection, const Environment& environment, const Inventory& inventory,
@@ -83,7 +80,8 @@ void add_loading(Inspection& inspection, const Environment& environment, const I
 void add_library_facts(Inspection& inspection, const Environment& environment) {
   const Inventory inventory(environment);
   for (const auto& file : inventory.cut_short) {
-    inspection.record("library.cut_short", file.filename(), file, "ends before its section table");
+    inspection.record("library.cut_short", file.filename(), file,
+                      tr("ends before its section table"));
   }
   add_numpy_abi_facts(inspection, environment, inventory);
   if (const auto torch = environment.folder_of("torch")) {

@@ -73,7 +73,7 @@ void add_numpy_abi_facts(Inspection& inspection, const Environment& environment,
     const Extension* module = built_for_numpy_1(modules, budget);
     if (module == nullptr) continue;
     inspection.record("numpy1.package", name + " " + module->version, module->file,
-                      "has NumPy 1's import_array, which NumPy " + numpy->version + " refuses");
+                      tr("has NumPy 1's import_array, which NumPy {0} refuses", numpy->version));
     inspection.facts.derive("numpy1.installed", numpy->version);
   }
 }

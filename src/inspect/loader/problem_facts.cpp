@@ -47,12 +47,12 @@ void ProblemFacts::add_missing(const Problem& problem) {
   if (is_driver_library(name)) return;
   const Extension* listed = inventory_->named(name, package_);
   const bool deleted = listed != nullptr && !files::present(listed->file);
-  const auto proof = "needs " + name + ", which the loader cannot find";
+  const auto proof = tr("needs {0}, which the loader cannot find", name);
   if (is_torch_library(name) && !deleted && package_ != "torch") {
-    add_torch_mismatch(problem, "needs " + name + ", which this torch lacks", "library");
+    add_torch_mismatch(problem, tr("needs {0}, which this torch lacks", name), "library");
   } else if (!is_cuda_library(name) && (deleted || is_torch_library(name))) {
     record("library.deleted"_fact, name, deleted ? listed->file : problem.user,
-           deleted ? "is listed as installed, but absent" : proof,
+           deleted ? tr("is listed as installed, but absent") : proof,
            {{"package", deleted ? listed->package : package_}, {"version", version_of(listed)}});
   } else {
     record(is_cuda_library(name) ? "library.missing"_fact : "library.missing_system"_fact, name,
@@ -78,10 +78,10 @@ void ProblemFacts::add_unmet(const Problem& problem) {
   if (package_ == "torch" && is_driver_symbol(problem.subject)) return;
   const auto provider = name_of(problem.provider);
   const auto user = name_of(problem.user);
-  std::string proof =
-      problem.kind == Problem::Kind::Version ? "needs version " : "undefined symbol ";
-  proof += clip(demangled(problem.subject), kLongestSymbolShown);
-  if (!provider.empty()) proof += " from " + shown(problem.provider);
+  const auto subject = clip(demangled(problem.subject), kLongestSymbolShown);
+  auto proof = problem.kind == Problem::Kind::Version ? tr("needs version {0}", subject)
+                                                      : tr("undefined symbol {0}", subject);
+  if (!provider.empty()) proof = tr("{0} from {1}", proof, shown(problem.provider));
 
   if (is_runtime_library(provider)) {
     const bool of_glibc = problem.subject.starts_with("GLIBC_") || library_stem(provider) == "c";
@@ -108,7 +108,7 @@ void ProblemFacts::add_unmet(const Problem& problem) {
   }
 }
 
-void ProblemFacts::add_wrong_library(const Problem& problem, const std::string& proof) {
+void ProblemFacts::add_wrong_library(const Problem& problem, const Wording& proof) {
   // A symbol with no version names its library only by its prefix, as in ncclCommRegister.
   auto provider = problem.provider;
   for (const auto& library : process_->libraries()) {
@@ -133,7 +133,7 @@ void ProblemFacts::add_wrong_library(const Problem& problem, const std::string& 
           {"version", version_of(owner)}});
 }
 
-void ProblemFacts::add_torch_mismatch(const Problem& problem, const std::string& proof,
+void ProblemFacts::add_torch_mismatch(const Problem& problem, const Wording& proof,
                                       const char* reason) {
   const bool companion = package_ == "torchvision" || package_ == "torchaudio";
   record(companion ? "companion.unloadable"_fact : "extension.unloadable"_fact,
@@ -173,7 +173,7 @@ Route ProblemFacts::route_to(const fs::path& file) const {
 }
 
 void ProblemFacts::record(const std::string& fact, const std::string& value, const fs::path& source,
-                          const std::string& proof, Parts parts) {
+                          const Wording& proof, Parts parts) {
   // One line of evidence for each missing library, and for each file with unmet symbols.
   const bool by_name = fact.starts_with("library.missing"_fact);
   if (!recorded_.insert(fact + " " + (by_name ? value : shown(source))).second) return;

@@ -24,8 +24,8 @@ class ProblemFacts {
   void add_missing(const Problem& problem);
   void add_damaged(const Problem& problem);
   void add_unmet(const Problem& problem);
-  void add_wrong_library(const Problem& problem, const std::string& proof);
-  void add_torch_mismatch(const Problem& problem, const std::string& proof, const char* reason);
+  void add_wrong_library(const Problem& problem, const Wording& proof);
+  void add_torch_mismatch(const Problem& problem, const Wording& proof, const char* reason);
   [[nodiscard]] const char* reason_for_torch_symbol(const std::string& symbol) const;
   // Brought in by the shell's variables, and no part of the environment.
   [[nodiscard]] bool is_stranger(const std::filesystem::path& file) const;
@@ -33,7 +33,7 @@ class ProblemFacts {
   [[nodiscard]] Route route_to(const std::filesystem::path& file) const;
   // The first value of a fact comes with `parts`, as FACT.PART, for its summary and fixes.
   void record(const std::string& fact, const std::string& value,
-              const std::filesystem::path& source, const std::string& proof, Parts parts = {});
+              const std::filesystem::path& source, const Wording& proof, Parts parts = {});
 
   Inspection* inspection_;
   const Inventory* inventory_;

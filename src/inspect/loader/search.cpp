@@ -30,7 +30,7 @@ LibraryCache read_cache(const fs::path& file) {
 LibrarySearch::LibrarySearch(const Library& executable)
     : platform_(executable.elf.machine() == EM_AARCH64 ? "aarch64" : "x86_64") {
   const auto loader = executable.elf.interpreter();
-  if (loader.empty() || contains(loader, "musl")) throw Error("this Python does not use glibc");
+  if (loader.empty() || contains(loader, "musl")) throw Error(tr("this Python does not use glibc"));
 
   // The default folders are built into the loader, which is installed in the first of them.
   const fs::path home = files::real(loader).parent_path();

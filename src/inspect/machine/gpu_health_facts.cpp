@@ -15,18 +15,18 @@ const char* card_fault(const CallOutcome& outcome) {
   return outcome.failed_with(nvml::kInsufficientPower) ? "machine.gpu_unpowered"_fact : nullptr;
 }
 
-void note(Inspection& inspection, const char* fact, const MachineGpu& gpu,
-          const std::string& proof) {
+void note(Inspection& inspection, const char* fact, const MachineGpu& gpu, const Wording& proof) {
   inspection.record(fact, label_of(gpu), label_of(gpu), proof);
 }
 
 void note_holders(Inspection& inspection, const char* fact, const MachineGpu& gpu) {
   for (std::size_t i = 0; i < std::min(gpu.processes.size(), kHoldersShown); ++i) {
     const auto& process = gpu.processes[i];
-    inspection.record(
-        fact, label_of(gpu), "process " + (process.pid ? std::to_string(*process.pid) : "?"),
-        (process.name.empty() ? "" : process.name + " ") + "holds " +
-            (process.memory_bytes ? size_in_words(*process.memory_bytes) : "a context"));
+    inspection.record(fact, label_of(gpu),
+                      "process " + (process.pid ? std::to_string(*process.pid) : "?"),
+                      tr("{0}holds {1}", (process.name.empty() ? "" : process.name + " "),
+                         (process.memory_bytes ? verbatim(size_in_words(*process.memory_bytes))
+                                               : tr("a context"))));
   }
 }
 
@@ -39,14 +39,11 @@ void add_query_facts(Inspection& inspection, const MachineGpu& gpu) {
 
 void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
   const auto& launch = gpu.launch;
-  if (launch.ok()) return note(inspection, "machine.launched"_fact, gpu, "the test kernel ran");
+  if (launch.ok()) return note(inspection, "machine.launched"_fact, gpu, tr("the test kernel ran"));
   if (!has(Strings{"failed", "wrong", "hung", "crashed"}, launch.result)) {
     if (launch.result != "skipped") return;
-    const auto why = launch.call.empty() ? Text{"it is nearly full", "它的显存几乎已满"}
-                                         : Text{"the driver is too slow", "驱动响应太慢"};
-    inspection.gaps.push_back(Text{"no test kernel was run on " + label_of(gpu) + ": ",
-                                   "没有在 " + label_of(gpu) + " 上运行测试内核："} +
-                              why);
+    const auto why = launch.call.empty() ? tr("it is nearly full") : tr("the driver is too slow");
+    inspection.gaps.push_back(tr("no test kernel was run on {0}: {1}", label_of(gpu), why));
     return;
   }
   const bool refused = launch.result == "failed" && launch.call == cuda::kRetainContext.name;
@@ -58,16 +55,16 @@ void add_launch_facts(Inspection& inspection, const MachineGpu& gpu) {
              launch.failed_with(cuda::kLinkUncorrectable)) {
     note(inspection, "machine.gpu_corrupts"_fact, gpu, proof);
   } else if (refused && gpu.compute_mode == "prohibited") {
-    note(inspection, "machine.gpu_prohibited"_fact, gpu, "compute mode is prohibited; " + proof);
+    note(inspection, "machine.gpu_prohibited"_fact, gpu,
+         tr("compute mode is prohibited; {0}", proof));
   } else if (refused && gpu.compute_mode == "exclusive") {
-    note(inspection, "machine.gpu_taken"_fact, gpu, "compute mode is exclusive; " + proof);
+    note(inspection, "machine.gpu_taken"_fact, gpu, tr("compute mode is exclusive; {0}", proof));
     note_holders(inspection, "machine.gpu_taken"_fact, gpu);
   } else if (launch.failed_with(cuda::kNoPtxCompiler) || launch.failed_with(cuda::kPtxDisabled) ||
              launch.failed_with(cuda::kUnsupportedPtx) || launch.status < 0) {
     // Jobs that bring machine code are not affected.
     inspection.gaps.push_back(
-        {"the driver could not compile the test kernel for " + label_of(gpu) + "; " + proof,
-         "驱动无法为 " + label_of(gpu) + " 编译测试内核；" + proof});
+        tr("the driver could not compile the test kernel for {0}; {1}", label_of(gpu), proof));
   } else {
     note(inspection, "machine.launch_fails"_fact, gpu, proof);
   }
@@ -79,24 +76,25 @@ void add_strain_facts(Inspection& inspection, const MachineGpu& gpu) {
   // Under MIG the figures are the whole card's, and an instance has memory of its own.
   if (!gpu.mig && total > 0 && used >= total - total / 10) {
     note(inspection, "machine.gpu_busy"_fact, gpu,
-         size_in_words(used) + " of " + size_in_words(total) + " is in use");
+         tr("{0} of {1} is in use", size_in_words(used), size_in_words(total)));
     note_holders(inspection, "machine.gpu_busy"_fact, gpu);
   }
   if (gpu.ecc_errors > 0U) {
-    note(inspection, "machine.memory_errors"_fact, gpu,
-         "uncorrected ECC errors since the driver loaded: " + std::to_string(*gpu.ecc_errors));
+    note(
+        inspection, "machine.memory_errors"_fact, gpu,
+        tr("uncorrected ECC errors since the driver loaded: {0}", std::to_string(*gpu.ecc_errors)));
   }
   if (gpu.remap_failed)
     note(inspection, "machine.memory_errors"_fact, gpu,
-         "a bad row of memory could not be remapped");
+         tr("a bad row of memory could not be remapped"));
   if (gpu.remap_pending)
     note(inspection, "machine.memory_errors"_fact, gpu,
-         "bad memory waits for a reset to be retired");
+         tr("bad memory waits for a reset to be retired"));
   // The power cap is normal under load, and a bare hardware slowdown shows at any change of clocks.
   if (has(gpu.slowdowns, "hardware-thermal") || has(gpu.slowdowns, "power-brake")) {
     note(inspection, "machine.throttled"_fact, gpu,
-         "slowed by " + join(gpu.slowdowns, ", ") +
-             (gpu.celsius ? " at " + std::to_string(*gpu.celsius) + " C" : ""));
+         tr("slowed by {0}{1}", join(gpu.slowdowns, ", "),
+            (gpu.celsius ? tr(" at {0} C", std::to_string(*gpu.celsius)) : Text{})));
   }
 }
 

@@ -15,9 +15,10 @@ constexpr std::uint64_t kLeastAddressSpace = 16 * 1024 * kMiB;
 
 bool below(const Count& value, std::uint64_t least) { return value && *value < least; }
 
-std::string free_space(const Disk& disk) {
-  return size_in_words(disk.free_bytes.value_or(0)) + " free" +
-         (disk.bytes ? " of " + size_in_words(*disk.bytes) : "");
+Text free_space(const Disk& disk) {
+  const auto free = size_in_words(disk.free_bytes.value_or(0));
+  return disk.bytes ? tr("{0} free of {1}", free, size_in_words(*disk.bytes))
+                    : tr("{0} free", free);
 }
 
 void add_space_facts(Inspection& inspection, const Machine& machine) {
@@ -31,7 +32,7 @@ void add_space_facts(Inspection& inspection, const Machine& machine) {
       inspection.record("machine.disk_low", disk.path, disk.path, free_space(disk));
     } else if (below(disk.free_files, kLeastInodes)) {
       inspection.record("machine.disk_low", disk.path, disk.path,
-                        std::to_string(disk.free_files.value_or(0)) + " inodes free");
+                        tr("{0} inodes free", std::to_string(disk.free_files.value_or(0))));
     }
   }
 }
@@ -55,24 +56,21 @@ void add_limit_facts(Inspection& inspection, const Machine& machine) {
 }
 
 void add_row(Inspection& inspection, const Machine& machine) {
-  Strings en;
-  Strings zh;
+  Text room;
+  const auto add = [&](const Text& part) {
+    room = room.empty() ? part : tr("{0}, {1}", room, part);
+  };
   const auto add_free = [&](const std::string& path, const Count& bytes) {
-    if (!bytes) return;
-    en.push_back(size_in_words(*bytes) + " free in " + path);
-    zh.push_back(path + " 剩余 " + size_in_words(*bytes));
+    if (bytes) add(tr("{0} free in {1}", size_in_words(*bytes), path));
   };
   add_free("/dev/shm", machine.shared_memory.free_bytes);
   const auto fullest =
       std::min_element(machine.disks.begin(), machine.disks.end(),
                        [](auto& a, auto& b) { return a.free_bytes < b.free_bytes; });
   if (fullest != machine.disks.end()) add_free(fullest->path, fullest->free_bytes);
-  if (const auto& files = machine.limits.open_files) {
-    en.push_back(std::to_string(*files) + " open files");
-    zh.push_back("可打开 " + std::to_string(*files) + " 个文件");
-  }
-  if (!en.empty())
-    inspection.overview.push_back({{"room", "余量"}, {join(en, ", "), join(zh, "，")}});
+  if (const auto& files = machine.limits.open_files)
+    add(tr("{0} open files", std::to_string(*files)));
+  if (!room.empty()) inspection.overview.push_back({tr("room"), room});
 }
 
 }  // namespace

@@ -18,15 +18,16 @@ void add_settings(Inspection& inspection, const Machine& machine) {
 void add_gpus(Inspection& inspection, const Machine& machine) {
   const auto gpus = visible_gpus(machine);
   for (const auto* gpu : gpus) {
-    const auto proof =
-        label_of(*gpu) + (gpu->capability.empty() ? "" : ", compute capability " + gpu->capability);
+    const auto proof = gpu->capability.empty()
+                           ? verbatim(label_of(*gpu))
+                           : tr("{0}, compute capability {1}", label_of(*gpu), gpu->capability);
     if (!gpu->name.empty()) inspection.record("gpu.mention", gpu->name, "driver", proof);
     if (!gpu->capability.empty())
       inspection.record("gpu.capability", gpu->capability, "driver", proof);
   }
   if (gpus.empty()) return;
   const auto count = std::to_string(gpus.size());
-  inspection.record("gpu.count", count, "driver", count + " visible");
+  inspection.record("gpu.count", count, "driver", tr("{0} visible", count));
 }
 
 void add_driver(Inspection& inspection, const Machine& machine) {
@@ -34,7 +35,7 @@ void add_driver(Inspection& inspection, const Machine& machine) {
   const bool accepted = start.ok() || start.failed_with(cuda::kNoDevice);
   if (accepted && !machine.cuda.version.empty()) {
     inspection.record("driver.cuda", machine.cuda.version, machine.cuda.path,
-                      "runs CUDA up to " + machine.cuda.version);
+                      tr("runs CUDA up to {0}", machine.cuda.version));
   }
   const bool from_nvml = !machine.nvml.version.empty();
   const auto& release = from_nvml ? machine.nvml.version : machine.kernel_module;
@@ -44,31 +45,25 @@ void add_driver(Inspection& inspection, const Machine& machine) {
   // With a forward-compatible libcuda, the driver runs a newer CUDA than its own release would.
   if (accepted && Version::parse(release_in_name(machine.cuda)) > number) return;
   inspection.record("driver.version", release, from_nvml ? "NVML" : "kernel module",
-                    "driver " + release);
+                    tr("driver {0}", release));
 }
 
 Text why_no_gpu(const Machine& machine) {
-  if (machine.cuda.start.result.empty())
-    return {"the snapshot names no GPU", "快照中没有 GPU 信息"};
-  if (machine.slurm == "login") return {"this login node has no GPU", "这个登录节点没有 GPU"};
-  if (machine.wsl) return {"WSL shows no NVIDIA driver", "WSL 中看不到 NVIDIA 驱动"};
-  if (machine.pci) return {"this machine has no NVIDIA GPU", "这台机器没有 NVIDIA GPU"};
-  return {"no NVIDIA driver answers, and there is no PCI list to tell whether a GPU is there",
-          "没有可用的 NVIDIA 驱动，也读不到 PCI 列表，无法判断是否有 GPU"};
+  if (machine.cuda.start.result.empty()) return tr("the snapshot names no GPU");
+  if (machine.slurm == "login") return tr("this login node has no GPU");
+  if (machine.wsl) return tr("WSL shows no NVIDIA driver");
+  if (machine.pci) return tr("this machine has no NVIDIA GPU");
+  return tr("no NVIDIA driver answers, and there is no PCI list to tell whether a GPU is there");
 }
 
 Text no_gpu_gap(const Machine& machine) {
   const std::string snapshot = machine.slurm.empty()
                                    ? "`cuwhy snapshot > node.json`"
                                    : "`srun --gres=gpu:1 cuwhy snapshot > node.json`";
-  return why_no_gpu(machine) +
-         Text{
-             ", so the files were checked, but not against a GPU or a driver. Name the target "
-             "with `--gpu A100 --driver 535`, or describe it with " +
-                 snapshot + " and pass `--machine node.json`",
-             "，因此只检查了文件，没有对照 GPU 和驱动。可以用 `--gpu A100 --driver 535` "
-             "指定目标机器，或者先用 " +
-                 snapshot + " 生成它的快照，再传入 `--machine node.json`"};
+  return tr(
+      "{0}, so the files were checked, but not against a GPU or a driver. Name the target with "
+      "`--gpu A100 --driver 535`, or describe it with {1} and pass `--machine node.json`",
+      why_no_gpu(machine), snapshot);
 }
 
 }  // namespace

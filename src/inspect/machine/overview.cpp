@@ -7,18 +7,16 @@ namespace cuwhy {
 namespace {
 
 void append(Text& list, const Text& item) {
-  list = list.empty() ? item : list + Text{", ", "，"} + item;
+  list = list.empty() ? item : tr("{0}, {1}", list, item);
 }
 
 Text machine_row(const Machine& machine) {
   Text row = verbatim(machine.host);
-  if (!machine.file.empty()) append(row, {"as of " + machine.time, "快照时间 " + machine.time});
+  if (!machine.file.empty()) append(row, tr("as of {0}", machine.time));
   if (machine.wsl) append(row, verbatim("WSL"));
-  if (!machine.container.empty())
-    append(row, {machine.container + " container", machine.container + " 容器"});
-  if (machine.slurm == "job") append(row, {"Slurm job", "Slurm 作业"});
-  if (machine.slurm == "login" && machine.gpus.empty())
-    append(row, {"Slurm login node", "Slurm 登录节点"});
+  if (!machine.container.empty()) append(row, tr("{0} container", machine.container));
+  if (machine.slurm == "job") append(row, tr("Slurm job"));
+  if (machine.slurm == "login" && machine.gpus.empty()) append(row, tr("Slurm login node"));
   return row;
 }
 
@@ -32,19 +30,18 @@ Text state_of(const MachineGpu& gpu) {
   if (const auto held = held_bytes(gpu);
       held && (!gpu.processes.empty() || *held > gpu.memory_bytes.value_or(0) / 20)) {
     const auto used = size_in_words(*held);
-    append(state, {used + " in use", "已用 " + used});
+    append(state, tr("{0} in use", used));
   }
   if (!gpu.processes.empty() && gpu.processes.front().pid) {
     const auto& first = gpu.processes.front();
     const std::string holder(trim(first.name + " " + std::to_string(first.pid.value_or(0))));
-    state = state + Text{" (most by process " + holder + ")", "（最多的是进程 " + holder + "）"};
+    state = tr("{0} (most by process {1})", state, holder);
   }
   if (gpu.mig) append(state, verbatim("MIG"));
-  if (gpu.compute_mode == "exclusive") append(state, {"exclusive mode", "独占模式"});
-  if (has(gpu.slowdowns, "thermal")) append(state, {"slowed by heat", "因温度降频"});
-  if (!gpu.fabric.empty() && gpu.fabric != "completed")
-    append(state, {"fabric " + gpu.fabric, "fabric 状态 " + gpu.fabric});
-  if (gpu.launch.ok()) append(state, {"ran a test kernel", "已运行测试内核"});
+  if (gpu.compute_mode == "exclusive") append(state, tr("exclusive mode"));
+  if (has(gpu.slowdowns, "thermal")) append(state, tr("slowed by heat"));
+  if (!gpu.fabric.empty() && gpu.fabric != "completed") append(state, tr("fabric {0}", gpu.fabric));
+  if (gpu.launch.ok()) append(state, tr("ran a test kernel"));
   return state;
 }
 
@@ -60,9 +57,9 @@ void add_order_row(Inspection& inspection, const Machine& machine) {
   for (const auto& [ordinal, index] : indices) {
     const auto device = "cuda:" + std::to_string(ordinal);
     const auto number = std::to_string(index);
-    append(row, {device + " is GPU " + number, device + " 是显卡 " + number});
+    append(row, tr("{0} is GPU {1}", device, number));
   }
-  inspection.overview.push_back({{"CUDA's order", "CUDA 的编号"}, row});
+  inspection.overview.push_back({tr("CUDA's order"), row});
 }
 
 // GPUs in the same state share a row.
@@ -75,52 +72,46 @@ void add_gpu_rows(Inspection& inspection, const Machine& machine) {
   }
   for (const auto& [indices, state] : groups) {
     const auto numbers = indices.empty() ? "" : " " + join(indices, ",");
-    inspection.overview.push_back({{"GPU" + numbers, "显卡" + numbers}, state});
+    inspection.overview.push_back({tr("GPU{0}", numbers), state});
   }
   if (groups.empty() && !shows_gpu(machine))
-    inspection.overview.push_back({{"GPU", "显卡"}, {"none found", "未发现"}});
+    inspection.overview.push_back({tr("GPU"), tr("none found")});
   if (machine.visible_devices && !machine.gpus.empty()) {
     const auto setting = "CUDA_VISIBLE_DEVICES=" + shell_quote(*machine.visible_devices);
     const auto shown = std::to_string(visible_gpus(machine).size());
     const auto all = std::to_string(machine.gpus.size());
-    inspection.overview.push_back({{"visible", "可见"},
-                                   {shown + " of " + all + ", by " + setting,
-                                    all + " 块中的 " + shown + " 块，由 " + setting + " 决定"}});
+    inspection.overview.push_back({tr("visible"), tr("{0} of {1}, by {2}", shown, all, setting)});
   }
 }
 
 Text driver_row(const Machine& machine) {
   Text row = verbatim(machine.nvml.version.empty() ? machine.kernel_module : machine.nvml.version);
   if (!machine.cuda.start.ok()) return row;
-  if (!machine.cuda.version.empty())
-    append(row, {"for CUDA " + machine.cuda.version, "支持 CUDA " + machine.cuda.version});
-  if (contains(machine.cuda.path, "/compat/"))
-    append(row, {"through " + machine.cuda.path, "经由 " + machine.cuda.path});
+  if (!machine.cuda.version.empty()) append(row, tr("for CUDA {0}", machine.cuda.version));
+  if (contains(machine.cuda.path, "/compat/")) append(row, tr("through {0}", machine.cuda.path));
   return row;
 }
 
 Text kernel_log_row(const Machine& machine) {
-  if (!machine.kernel_log)
-    return {"not readable; `sudo dmesg` shows any Xid", "无法读取；可用 `sudo dmesg` 查看 Xid"};
+  if (!machine.kernel_log) return tr("not readable; `sudo dmesg` shows any Xid");
   Strings names;
   for (const auto& line : *machine.kernel_log) {
     const auto event = parse_kernel_event(line.text);
     if (event && !has(names, event->name)) names.push_back(event->name);
   }
-  return names.empty() ? Text{"no Xid", "没有 Xid"} : verbatim(join(names, ", "));
+  return names.empty() ? tr("no Xid") : verbatim(join(names, ", "));
 }
 
 }  // namespace
 
 void add_machine_overview(Inspection& inspection, const Machine& machine) {
   auto& rows = inspection.overview;
-  if (auto row = machine_row(machine); !row.empty()) rows.push_back({{"machine", "机器"}, row});
+  if (auto row = machine_row(machine); !row.empty()) rows.push_back({tr("machine"), row});
   add_gpu_rows(inspection, machine);
   add_order_row(inspection, machine);
   if (!shows_gpu(machine)) return;
-  if (auto row = driver_row(machine); !row.empty()) rows.push_back({{"driver", "驱动"}, row});
-  if (!machine.kernel_module.empty())
-    rows.push_back({{"kernel log", "内核日志"}, kernel_log_row(machine)});
+  if (auto row = driver_row(machine); !row.empty()) rows.push_back({tr("driver"), row});
+  if (!machine.kernel_module.empty()) rows.push_back({tr("kernel log"), kernel_log_row(machine)});
 }
 
 }  // namespace cuwhy

@@ -22,7 +22,7 @@ milliseconds patience() {
   const double seconds = text.empty() ? kDefaultSeconds : std::strtod(text.c_str(), &end);
   const bool in_range = seconds >= 0.1 && seconds <= kMostSeconds;
   if (!in_range || (end != nullptr && *end != '\0'))
-    throw Error("CUWHY_DRIVER_TIMEOUT takes seconds from 0.1 to 3600, not `" + text + "`");
+    throw Error(tr("CUWHY_DRIVER_TIMEOUT takes seconds from 0.1 to 3600, not `{0}`", text));
   return milliseconds(static_cast<long>(seconds * 1000));
 }
 

@@ -181,14 +181,14 @@ bool holds(const Json& json) {
 template <class T>
 void decode(const Json& json, T& value, const std::string& place) {
   if (json.is_null()) return;
-  if (!holds<T>(json)) throw Error("is a damaged snapshot: `" + place + "` has the wrong type");
+  if (!holds<T>(json)) throw Error(tr("is a damaged snapshot: `{0}` has the wrong type", place));
   if constexpr (Scalar<T>) {
     json.get_to(value);
   } else if constexpr (Optional<T>) {
     decode(json, value.emplace(), place);
   } else if constexpr (List<T>) {
     if (json.size() > kLongestList)
-      throw Error("is a damaged snapshot: `" + place + "` has more than 1024 entries");
+      throw Error(tr("is a damaged snapshot: `{0}` has more than 1024 entries", place));
     for (const auto& item : json) decode(item, value.emplace_back(), place);
   } else {
     const auto read = [&](const char* name, auto& member) {
@@ -209,7 +209,7 @@ std::string read_text(const std::string& path) try {
   }
   return text;
 } catch (const Error& error) {
-  throw Error("cannot read the snapshot " + path + ": " + error.what());
+  throw Error(tr("cannot read the snapshot {0}: {1}", path, reason_of(error)));
 }
 
 }  // namespace
@@ -221,17 +221,17 @@ std::string snapshot_json(const Machine& machine) {
 
 Machine parse_snapshot(std::string_view text) {
   const auto json = Json::parse(text, nullptr, false);
-  if (trim(text).empty()) throw Error("is empty");
+  if (trim(text).empty()) throw Error(tr("is empty"));
   if (json.is_discarded() && contains(text, "\"format\":"))
-    throw Error("is a damaged snapshot: it is cut short, or has other text in it");
+    throw Error(tr("is a damaged snapshot: it is cut short, or has other text in it"));
   const bool numbered = json.contains("format") && json["format"].is_number_unsigned();
   const auto format = numbered ? json["format"].get<std::uint64_t>() : 0;
   if (format > kFormat) {
-    throw Error("is a snapshot of format " + std::to_string(format) + ", and this cuwhy reads " +
-                std::to_string(kFormat) + "; upgrade cuwhy");
+    throw Error(tr("is a snapshot of format {0}, and this cuwhy reads {1}; upgrade cuwhy",
+                   std::to_string(format), std::to_string(kFormat)));
   }
   if (format == 0 || !json.contains("host"))
-    throw Error("is not a snapshot; make one with `cuwhy snapshot > FILE`");
+    throw Error(tr("is not a snapshot; make one with `cuwhy snapshot > FILE`"));
   Machine machine;
   decode(json, machine, "");
   return machine;
@@ -239,13 +239,14 @@ Machine parse_snapshot(std::string_view text) {
 
 Machine load_snapshot(const std::string& path) {
   const auto text = read_text(path);
-  if (text.size() > kLargestFile) throw Error(path + " is not a snapshot: it is larger than 1 MiB");
+  if (text.size() > kLargestFile)
+    throw Error(tr("{0} is not a snapshot: it is larger than 1 MiB", path));
   try {
     auto machine = parse_snapshot(text);
     machine.file = path;
     return machine;
   } catch (const Error& error) {
-    throw Error(path + " " + error.what());
+    throw Error(tr("{0} {1}", path, reason_of(error)));
   }
 }
 

@@ -16,8 +16,7 @@ class StartDiagnosis {
     if (hangs()) return;
     if (start_.ok()) return nvml_alone_fails();
     if (start_.result == "skipped") {
-      out_.gaps.push_back(
-          {"the driver answered too slowly for CUDA to be tested", "驱动响应太慢，未能测试 CUDA"});
+      out_.gaps.push_back(tr("the driver answered too slowly for CUDA to be tested"));
       return;
     }
     if (start_.result != "absent" && start_.result != "failed" && start_.result != "crashed")
@@ -34,12 +33,12 @@ class StartDiagnosis {
     } else {
       blame_cuda(mps ? "machine.mps_fails"_fact : "machine.cuda_fails"_fact);
       if (machine_.memory_node == "absent" && !machine_.wsl)
-        found("machine.no_uvm_node"_fact, "/dev/nvidia-uvm", "does not exist");
+        found("machine.no_uvm_node"_fact, "/dev/nvidia-uvm", tr("does not exist"));
     }
   }
 
  private:
-  bool found(const char* fact, const std::string& source, const std::string& proof,
+  bool found(const char* fact, const std::string& source, const Wording& proof,
              const std::string& value = "true") {
     out_.record(fact, value, source, proof);
     return true;
@@ -47,9 +46,10 @@ class StartDiagnosis {
 
   bool blame(const char* fact, const DriverLibrary& library, const char* name) {
     const auto& start = library.start;
-    return found(fact, library.path.empty() ? name : library.path,
-                 start.result == "absent" ? "the loader cannot find it" : words_for(start),
-                 start.call);
+    return found(
+        fact, library.path.empty() ? name : library.path,
+        start.result == "absent" ? tr("the loader cannot find it") : verbatim(words_for(start)),
+        start.call);
   }
   bool blame_cuda(const char* fact) { return blame(fact, machine_.cuda, "libcuda.so.1"); }
   bool blame_nvml(const char* fact) { return blame(fact, machine_.nvml, "libnvidia-ml.so.1"); }
@@ -57,8 +57,8 @@ class StartDiagnosis {
   void show_cards(const char* fact) {
     for (const auto* card : nvidia_devices(machine_, "gpu")) {
       found(fact, "PCI " + card->address,
-            "NVIDIA GPU " + card->id +
-                (card->driver.empty() ? ", with no driver" : ", driven by " + card->driver));
+            card->driver.empty() ? tr("NVIDIA GPU {0}, with no driver", card->id)
+                                 : tr("NVIDIA GPU {0}, driven by {1}", card->id, card->driver));
     }
   }
 
@@ -77,8 +77,7 @@ class StartDiagnosis {
     if (nvml_says(nvml::kVersionMismatch) || machine_.nvml.start.result == "crashed") {
       blame_nvml("machine.nvml_fails"_fact);
     } else if (!machine_.nvml.start.ok()) {
-      out_.gaps.push_back({"NVML does not answer, so the GPUs' use and health were not read",
-                           "NVML 不可用，因此没有读取 GPU 的占用和健康状况"});
+      out_.gaps.push_back(tr("NVML does not answer, so the GPUs' use and health were not read"));
     }
   }
 
@@ -92,13 +91,13 @@ class StartDiagnosis {
     if (shows_gpu(machine_)) return false;
     if (machine_.wsl) return blame_cuda("machine.wsl_no_driver"_fact);
     if (machine_.slurm == "login") {
-      found("machine.login_node"_fact, "Slurm", "sbatch is on PATH, and this is not a job");
+      found("machine.login_node"_fact, "Slurm", tr("sbatch is on PATH, and this is not a job"));
     } else if (!machine_.pci) {
       // Nothing shows a GPU, but nothing rules one out, unless the driver itself says more.
       return start_.status < cuda::kSystemNotReady || start_.status > cuda::kCompatNotSupported;
     }
-    if (machine_.slurm == "job") found("machine.in_job"_fact, "Slurm", "this is a job");
-    return found("machine.no_gpu"_fact, "PCI", "no NVIDIA GPU is in use on this machine's bus");
+    if (machine_.slurm == "job") found("machine.in_job"_fact, "Slurm", tr("this is a job"));
+    return found("machine.no_gpu"_fact, "PCI", tr("no NVIDIA GPU is in use on this machine's bus"));
   }
 
   bool mismatch() {
@@ -112,7 +111,7 @@ class StartDiagnosis {
     if (!release.empty())
       found("machine.libcuda_version"_fact, machine_.cuda.path, release, release);
     if (contains(machine_.cuda.path, "/compat/"))
-      found("machine.compat_libcuda"_fact, "loader", "picks a forward-compatibility libcuda");
+      found("machine.compat_libcuda"_fact, "loader", tr("picks a forward-compatibility libcuda"));
     return true;
   }
 
@@ -130,7 +129,8 @@ class StartDiagnosis {
     }
     show_cards(card_driven_by("vfio-pci") ? "machine.passed_through"_fact
                                           : "machine.no_module"_fact);
-    if (card_driven_by("nouveau")) found("machine.nouveau"_fact, "PCI", "nouveau holds the card");
+    if (card_driven_by("nouveau"))
+      found("machine.nouveau"_fact, "PCI", tr("nouveau holds the card"));
     return true;
   }
 
@@ -153,7 +153,8 @@ class StartDiagnosis {
     if (const auto switches = nvidia_devices(machine_, "nvswitch").size(); switches > 0)
       found(fact, "PCI", std::to_string(switches) + " NVSwitch");
     for (const auto& gpu : machine_.gpus) {
-      if (!gpu.fabric.empty()) return found(fact, "NVML", label_of(gpu) + ": fabric " + gpu.fabric);
+      if (!gpu.fabric.empty())
+        return found(fact, "NVML", tr("{0}: fabric {1}", label_of(gpu), gpu.fabric));
     }
     return true;
   }
@@ -169,7 +170,7 @@ class StartDiagnosis {
     found("machine.hidden_by_variable"_fact, "environment",
           "CUDA_VISIBLE_DEVICES=" + shell_quote(*value));
     for (const auto& gpu : machine_.gpus)
-      found("machine.hidden_by_variable"_fact, "NVML", label_of(gpu) + " is there");
+      found("machine.hidden_by_variable"_fact, "NVML", tr("{0} is there", label_of(gpu)));
     return true;
   }
 
@@ -177,12 +178,13 @@ class StartDiagnosis {
     if (machine_.control_node == "denied" || machine_.memory_node == "denied") {
       return found("machine.nodes_denied"_fact,
                    machine_.control_node == "denied" ? "/dev/nvidiactl" : "/dev/nvidia-uvm",
-                   "this user may not read and write it");
+                   tr("this user may not read and write it"));
     }
     if (nvml_says(nvml::kNoPermission)) return blame_nvml("machine.nodes_denied"_fact);
     if (machine_.container.empty() || machine_.wsl) return false;
     if (machine_.control_node == "absent")
-      return found("machine.not_passed"_fact, "/dev/nvidiactl", "does not exist in this container");
+      return found("machine.not_passed"_fact, "/dev/nvidiactl",
+                   tr("does not exist in this container"));
     return (nvml_says(nvml::kUnknownError) || nvml_says(nvml::kBlockedBySystem)) &&
            blame_nvml("machine.access_revoked"_fact);
   }
@@ -192,7 +194,7 @@ class StartDiagnosis {
     for (const auto* gpu : visible_gpus(machine_)) {
       if (start_.failed_with(cuda::kNoDevice) && gpu->mig && gpu->mig_instances == 0U)
         any = found("machine.mig_empty"_fact, "NVML",
-                    label_of(*gpu) + ": MIG is on, with no instance");
+                    tr("{0}: MIG is on, with no instance", label_of(*gpu)));
     }
     return any;
   }

@@ -117,19 +117,18 @@ Prediction predict_with_group(InstallRequest& request, const Facts& facts, const
 
 Text describe(const Prediction& prediction, const std::string& group) {
   auto text = prediction.torch ? verbatim("torch " + prediction.torch->str())
-                               : Text{"torch of an unknown release", "版本未知的 torch"};
+                               : tr("torch of an unknown release");
   if (is_cuda(prediction.variant)) {
     text = text + verbatim(" (CUDA " + parse_packed(prediction.variant)->str() + ")");
   } else if (!prediction.variant.empty()) {
     text = text + verbatim(" (" + prediction.variant + ")");
   }
   for (const auto& [package, fact] : prediction.companions) {
-    text = text + Text{", ", "，"} + verbatim(package + " " + fact.value);
+    text = tr("{0}, {1} {2}", text, package, fact.value);
   }
-  if (prediction.conda) text = text + Text{", by conda", "，由 conda 安装"};
+  if (prediction.conda) text = tr("{0}, by conda", text);
   if (group.empty()) return text;
-  return text + Text{", with the extra or group `" + group + "`",
-                     "，需选用 extra 或依赖组 `" + group + "`"};
+  return tr("{0}, with the extra or group `{1}`", text, group);
 }
 
 void add_gaps(Inspection& inspection, const RequirementsFile& file, const Prediction& prediction,
@@ -145,31 +144,27 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
   });
   if (!prediction.asked) {
     gaps.push_back(
-        {"the file does not name torch; if another package brings it, run `cuwhy check` after the "
-         "install",
-         "文件里没有写 torch；如果它由别的包带入，请在安装后运行 `cuwhy check`"});
+        tr("the file does not name torch; if another package brings it, run `cuwhy check` after "
+           "the install"));
   } else if (!prediction.torch && !obstructed) {
     gaps.push_back(
-        {"the tables of " + tables.date +
-             " do not say which torch this installs; run `cuwhy check` after the install",
-         tables.date + " 的兼容表无法确定会装上哪个 torch；请在安装后运行 `cuwhy check`"});
+        tr("the tables of {0} do not say which torch this installs; run `cuwhy check` after the "
+           "install",
+           tables.date));
   } else if (prediction.variant.empty() && !obstructed) {
     gaps.push_back(
-        {"the file does not settle which CUDA build is installed; run `cuwhy check` after the "
-         "install",
-         "从文件无法确定会装上哪个 CUDA 版本；请在安装后运行 `cuwhy check`"});
+        tr("the file does not settle which CUDA build is installed; run `cuwhy check` after the "
+           "install"));
   } else if (!obstructed && prediction.variant != "cpu" && fit_unknown) {
     gaps.push_back(
-        {"the tables of " + tables.date +
-             " do not say whether this build runs on the GPU; run `cuwhy check` after the install",
-         tables.date +
-             " 的兼容表无法确定这个版本能否在该显卡上运行；请在安装后运行 `cuwhy check`"});
+        tr("the tables of {0} do not say whether this build runs on the GPU; run `cuwhy check` "
+           "after the install",
+           tables.date));
   } else if (prediction.newest) {
     inspection.gaps.push_back(
-        {"this is the newest torch as of " + tables.date +
-             "; a later release, or another package's pin, would change the answer",
-         "这是截至 " + tables.date +
-             " 最新的 torch；如果有更新的版本，或别的包限定了版本，结果会不同"});
+        tr("this is the newest torch as of {0}; a later release, or another package's pin, would "
+           "change the answer",
+           tables.date));
   }
   if (!file.unread.empty()) {
     const auto place = place_of(file.unread.front());
@@ -179,8 +174,7 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
       return (pin.name == "torch" || pin.name == "pytorch") && pin.range.exact() != nullptr;
     });
     (pinned ? inspection.gaps : gaps)
-        .push_back({"lines left unread: " + count + ", the first at " + place,
-                    "有 " + count + " 行未能读取，第一行在 " + place});
+        .push_back(tr("lines left unread: {0}, the first at {1}", count, place));
   }
 }
 
@@ -241,8 +235,7 @@ void add_requirement_facts(Inspection& inspection, const RequirementsFile& file,
                         !builds_on(tables, "aarch64", *prediction.torch).empty();
     if (request.platform.arm && !listed) facts.derive("torch.custom_build", "true");
     record_numpy(facts, request, prediction, tables);
-    inspection.overview.push_back(
-        {{"installs", "将安装"}, describe(prediction, request.platform.group)});
+    inspection.overview.push_back({tr("installs"), describe(prediction, request.platform.group)});
   }
   add_gaps(inspection, file, prediction, tables);
 }

@@ -63,8 +63,7 @@ void choose_python(Inspection& inspection, InstallRequest& request,
   facts.derive("python.version", python->value, {"requirements.python"_fact});
   auto row = verbatim(number->series().str());
   if (active && python->origin == active->origin) {
-    row = row + Text{", the active one; --python names another",
-                     "，即当前的 Python；可用 --python 指定别的版本"};
+    row = tr("{0}, the active one; --python names another", row);
   }
   inspection.overview.push_back({verbatim("Python"), row});
 }

@@ -31,7 +31,8 @@ class EnvironmentReader {
   void read(const YAML::Node& root) {
     const auto dependencies = root.IsMap() ? root["dependencies"] : YAML::Node();
     if (!dependencies || !dependencies.IsSequence()) {
-      throw Error(path_ + ": it has no list of `dependencies`, so it is not a conda environment");
+      throw Error(
+          tr("{0}: it has no list of `dependencies`, so it is not a conda environment", path_));
     }
     if (const auto channels = root["channels"]; channels && channels.IsSequence()) {
       for (const auto& channel : channels)
@@ -84,8 +85,8 @@ void read_environment_yml(Reading& reading, const std::string& path, const std::
   try {
     EnvironmentReader(reading, path, text).read(YAML::Load(text));
   } catch (const YAML::Exception& error) {
-    throw Error(path + ":" + std::to_string(error.mark.line + 1) +
-                ": not valid YAML: " + printable(error.msg));
+    throw Error(tr("{0}:{1}: not valid YAML: {2}", path, std::to_string(error.mark.line + 1),
+                   printable(error.msg)));
   }
 }
 

@@ -94,7 +94,8 @@ class ProjectReader {
 
   void read(Node root) {
     if (!root["project"] && !root["tool"]["poetry"] && !root["dependency-groups"]) {
-      throw Error(path_ + ": it has no [project] or [tool.poetry] table to list requirements");
+      throw Error(
+          tr("{0}: it has no [project] or [tool.poetry] table to list requirements", path_));
     }
     read_standard(root);
     read_uv(root["tool"]["uv"]);
@@ -238,15 +239,15 @@ void read_pyproject(Reading& reading, const std::string& path, const std::string
   for (const auto& line : lines) {
     // toml++ recurses once for each part of a dotted key.
     if (std::count(line.begin(), line.end(), '.') > kMostDotsInLine) {
-      throw Error(path + ": a line has more than 500 dots; break it up");
+      throw Error(tr("{0}: a line has more than 500 dots; break it up", path));
     }
   }
   try {
     const auto root = toml::parse(percent_encoded(text));
     ProjectReader(reading, path, lines).read(Node(root));
   } catch (const toml::parse_error& error) {
-    throw Error(path + ":" + std::to_string(error.source().begin.line) +
-                ": not valid TOML: " + printable(error.description()));
+    throw Error(tr("{0}:{1}: not valid TOML: {2}", path, std::to_string(error.source().begin.line),
+                   printable(error.description())));
   }
 }
 

@@ -37,7 +37,7 @@ void limit_lines_about_torch(const RequirementsFile& file, const std::string& pa
   const auto pins = std::count_if(file.pins.begin(), file.pins.end(),
                                   [&](const Pin& pin) { return has(names, pin.name); });
   if (static_cast<std::size_t>(pins) + file.indexes.size() > kMostAboutTorch) {
-    throw Error(path + ": more than 200 lines name an index, or pin torch, NumPy or Python");
+    throw Error(tr("{0}: more than 200 lines name an index, or pin torch, NumPy or Python", path));
   }
 }
 
@@ -48,7 +48,8 @@ Format format_of(const fs::path& path, const std::string& text) {
   const auto extension = lower(path.extension().string());
   if (extension == ".py" || extension == ".cfg" || path.stem() == "Pipfile" ||
       contains(text, "\n[[package]]")) {
-    throw Error(path.string() + ": give a requirements.txt, environment.yml or pyproject.toml");
+    throw Error(
+        tr("{0}: give a requirements.txt, environment.yml or pyproject.toml", path.string()));
   }
   if (extension == ".toml" || toml.found_in(text)) return Format::Pyproject;
   if (extension == ".yml" || extension == ".yaml" || yaml.found_in(text)) {
@@ -71,21 +72,21 @@ std::string place_of(const Origin& origin) {
 
 std::string Reading::load(const std::string& path) {
   const auto identity = identity_of(path);
-  if (has(open_files_, identity)) throw Error(path + " includes itself");
+  if (has(open_files_, identity)) throw Error(tr("{0} includes itself", path));
   open_files_.push_back(identity);
   if (!loaded_.insert(identity).second) return "";
   std::string text;
   try {
-    if (loaded_.size() > kMostFiles) throw Error("more than 200 files are included");
+    if (loaded_.size() > kMostFiles) throw Error(tr("more than 200 files are included"));
     const auto stream = as_utf8(open_(path));
     for (auto piece = stream->next(); !piece.empty(); piece = stream->next()) {
       bytes_ += piece.size();
-      if (bytes_ > kMostBytes) throw Error("the requirements are larger than 4 MiB");
+      if (bytes_ > kMostBytes) throw Error(tr("the requirements are larger than 4 MiB"));
       text += piece;
     }
-    if (text.find('\0') != std::string::npos) throw Error("it is not text");
+    if (text.find('\0') != std::string::npos) throw Error(tr("it is not text"));
   } catch (const Error& error) {
-    throw Error("cannot read " + path + ": " + error.what());
+    throw Error(tr("cannot read {0}: {1}", path, reason_of(error)));
   }
   return with_plain_lines(std::move(text));
 }
@@ -101,10 +102,10 @@ void Reading::include(const std::string& name, const Origin& from, bool constrai
   try {
     // A pipe or a terminal would wait for ever.
     std::error_code missing;
-    if (path == "-" || fs::is_other(path, missing)) throw Error(path + " is not a file");
+    if (path == "-" || fs::is_other(path, missing)) throw Error(tr("{0} is not a file", path));
     text = load(path);
   } catch (const Error& error) {
-    throw Error(place_of(from) + ": " + error.what());
+    throw Error(tr("{0}: {1}", place_of(from), reason_of(error)));
   }
   read_pip_file(*this, path, text, constraints);
   open_files_.pop_back();
@@ -114,7 +115,7 @@ Origin Reading::origin(const std::string& path, std::size_t line, std::string_vi
   // YAML's aliases can repeat an entry without making the file larger.
   entry_bytes_ += text.size();
   if (++entries_ > kMostEntries || entry_bytes_ > 2 * kMostBytes) {
-    throw Error(path + ": too many requirements; the limit is 20,000");
+    throw Error(tr("{0}: too many requirements; the limit is 20,000", path));
   }
   return {path, line, clip(without_credentials(trim(text)), kLongestQuote)};
 }
@@ -122,8 +123,8 @@ Origin Reading::origin(const std::string& path, std::size_t line, std::string_vi
 void Reading::skip(const Origin& origin) {
   static const Regex about_torch(R"((?i)^\W*(?:py)?torch(?:vision|audio)?(?:[^\w-]|$))");
   if (about_torch.found_in(origin.text)) {
-    throw Error(place_of(origin) + ": `" + printable(origin.text) +
-                "` is not a valid requirement; a pin looks like torch==2.4.1");
+    throw Error(tr("{0}: `{1}` is not a valid requirement; a pin looks like torch==2.4.1",
+                   place_of(origin), printable(origin.text)));
   }
   file.unread.push_back(origin);
 }
@@ -147,8 +148,8 @@ RequirementsFile read_requirements(const std::string& path, const OpenFile& open
       break;
   }
   if (reading.file.unread.size() > reading.file.pins.size()) {
-    throw Error(place_of(reading.file.unread.front()) +
-                ": this line, like most of the file, cannot be read as a requirement");
+    throw Error(tr("{0}: this line, like most of the file, cannot be read as a requirement",
+                   place_of(reading.file.unread.front())));
   }
   limit_lines_about_torch(reading.file, path);
   return std::move(reading.file);

@@ -48,9 +48,7 @@ std::string table_of(const std::vector<Detail>& rows, Language language) {
 
 std::string block_of(const ShownLog& log, Language language) {
   const auto first = std::to_string(log.lines.front().number);
-  auto block = Text{"[" + log.name + ", from line " + first + "]\n",
-                    "[" + log.name + "，从第 " + first + " 行起]\n"}
-                   .in(language);
+  auto block = tr("[{0}, from line {1}]\n", log.name, first).in(language);
   for (const auto& line : log.lines) {
     if (line.after_gap) block += "[...]\n";
     block += line.text + "\n";
@@ -61,32 +59,31 @@ std::string block_of(const ShownLog& log, Language language) {
 std::vector<Section> sections_of(const Report& report, const Transcript& transcript,
                                  const Edition& edition) {
   const auto language = edition.language;
-  std::vector<Section> sections{{{"Answer", "结论"}, report.text}};
-  const Text environment{"Environment", "环境"};
+  std::vector<Section> sections{{tr("Answer"), report.text}};
+  const Text environment = tr("Environment");
   if (const auto rows = environment_of(report); !rows.empty()) {
     // The answer of `check` ends with these rows.
     if (report.command != "check") sections.push_back({environment, table_of(rows, language)});
   } else if (report.logs != nullptr && report.answer->found_trouble()) {
-    sections.push_back({environment,
-                        "",
-                        {"The log shows no versions. `cuwhy check --report env.md` gives them.",
-                         "日志里没有版本信息，可以用 `cuwhy check --report env.md` 获取。"}});
+    sections.push_back(
+        {environment, "",
+         tr("The log shows no versions. `cuwhy check --report env.md` gives them.")});
   }
   // The answer for a Slurm job has its rows already.
   if (report.command != "explain" && !report.job.empty())
-    sections.push_back({{"Job", "任务"}, table_of(report.job, language)});
+    sections.push_back({tr("Job"), table_of(report.job, language)});
 
   Text tried;
   for (const auto& remedy : remedies_tried(report, *edition.knowledge)) {
     tried = tried + verbatim(tried.empty() ? "- " : "\n- ") + remedy;
   }
-  if (!tried.empty()) sections.push_back({{"Tried, without success", "试过但无效"}, "", tried});
+  if (!tried.empty()) sections.push_back({tr("Tried, without success"), "", tried});
 
   std::string logs;
   for (const auto& log : transcript.show(marks_of(*report.answer), kExtent)) {
     logs += (logs.empty() ? "" : "\n") + block_of(log, language);
   }
-  if (!logs.empty()) sections.push_back({{"Log", "日志"}, logs});
+  if (!logs.empty()) sections.push_back({tr("Log"), logs});
   return sections;
 }
 
@@ -98,7 +95,7 @@ std::string report_as_markdown(const Report& report, const Transcript& transcrip
   for (const auto& section : sections) redactor.learn(section.block);
 
   const auto made_by = "`cuwhy " + report.command + "` (" + edition.program + ")";
-  const auto heading = Text{"Report of " + made_by, made_by + " 的报告"}.in(edition.language);
+  const auto heading = tr("Report of {0}", made_by).in(edition.language);
   auto page = "# " + heading + "\n\n> " + what_was_replaced().in(edition.language) + " **" +
               plea_to_read().in(edition.language) + "**\n";
   for (const auto& [title, block, words] : sections) {

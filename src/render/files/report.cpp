@@ -28,22 +28,21 @@ std::vector<Detail> environment_of(const Report& report) {
   };
   add(verbatim("torch"), {"torch.version"_fact});
   // `build.cuda` may be only the usual one of that release, and a report must not pass on a guess.
-  add({"torch's CUDA", "torch 的 CUDA"}, {"torch.cuda"_fact});
-  if (facts.known("torch.cpu_only"))
-    rows.push_back({{"torch build", "torch 构建"}, {"CPU only", "仅支持 CPU"}});
+  add(tr("torch's CUDA"), {"torch.cuda"_fact});
+  if (facts.known("torch.cpu_only")) rows.push_back({tr("torch build"), tr("CPU only")});
   add(verbatim("Python"), {"python.version"_fact});
-  add({"GPU", "显卡"}, {"gpu.name"_fact, "gpu.mention"_fact, "gpu.arch"_fact});
-  add({"GPUs", "显卡数量"}, {"gpu.count"_fact});
-  add({"driver", "驱动"}, {"driver.version"_fact});
-  add({"driver's CUDA", "驱动支持的 CUDA"}, {"driver.cuda"_fact});
-  add({"CUDA mentioned", "提到的 CUDA"}, {"toolkit.version"_fact});
+  add(tr("GPU"), {"gpu.name"_fact, "gpu.mention"_fact, "gpu.arch"_fact});
+  add(tr("GPUs"), {"gpu.count"_fact});
+  add(tr("driver"), {"driver.version"_fact});
+  add(tr("driver's CUDA"), {"driver.cuda"_fact});
+  add(tr("CUDA mentioned"), {"toolkit.version"_fact});
   add(verbatim("nvcc"), {"nvcc.version"_fact});
   add(verbatim("cuDNN"), {"cudnn.version"_fact});
   add(verbatim("NCCL"), {"nccl.version"_fact});
   add(verbatim("GCC"), {"gcc.version"_fact});
-  add({"system", "系统"}, {"os.name"_fact});
+  add(tr("system"), {"os.name"_fact});
   if (const auto packages = packages_in(facts); !packages.empty())
-    rows.push_back({{"packages", "软件包"}, verbatim(join(packages, ", "))});
+    rows.push_back({tr("packages"), verbatim(join(packages, ", "))});
   return rows;
 }
 
@@ -56,13 +55,12 @@ std::vector<Text> remedies_tried(const Report& report, const Knowledge& knowledg
 }
 
 Text what_was_replaced() {
-  return {
+  return tr(
       "Names of users and hosts, addresses and tokens were replaced by stand-ins in angle "
-      "brackets, in commands too. Some may have been missed:",
-      "用户名、主机名、地址和令牌已换成尖括号里的代号（命令中也一样），但仍可能有遗漏："};
+      "brackets, in commands too. Some may have been missed:");
 }
 
-Text plea_to_read() { return {"read this before you share it.", "分享之前请先通读一遍。"}; }
+Text plea_to_read() { return tr("read this before you share it."); }
 
 std::string only_utf8(std::string text) {
   static const Regex high_bytes(

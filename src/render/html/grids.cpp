@@ -41,10 +41,7 @@ void write_cells(Markup& page, const std::vector<Cell>& cells, std::span<const K
   page << "</div>\n";
   if (cells.size() > kMostCells) {
     const auto most = std::to_string(kMostCells);
-    page << "<p>"
-         << Text{"The grid shows the first " + most + "; the key counts all.",
-                 "图中只画出前 " + most + " 个，下面的统计包含全部。"}
-         << "</p>\n";
+    page << "<p>" << tr("The grid shows the first {0}; the key counts all.", most) << "</p>\n";
   }
 }
 
@@ -86,27 +83,26 @@ std::string rank_list(const Strings& ranks) {
 
 void write_ranks(Markup& page, const RankResults& ranks) {
   if (ranks.empty()) return;
-  const std::array<Kind, 6> kinds{{{"first", {"failed first", "最先出错"}},
-                                   {"again", {"the same error", "同样的错误"}},
-                                   {"other", {"another error", "其他错误"}},
-                                   {"follow", {"knock-on error", "连带报错"}},
-                                   {"quiet", {"silent: no error logged", "没有报错"}},
-                                   {"absent", {"not in these logs", "日志中未出现"}}}};
+  const std::array<Kind, 6> kinds{{{"first", tr("failed first")},
+                                   {"again", tr("the same error")},
+                                   {"other", tr("another error")},
+                                   {"follow", tr("knock-on error")},
+                                   {"quiet", tr("silent: no error logged")},
+                                   {"absent", tr("not in these logs")}}};
   std::vector<Cell> cells;
   for (const auto& [rank, result] : ranks) {
     cells.push_back({std::to_string(rank), static_cast<std::size_t>(result.state), result.error});
   }
-  page.heading({"Ranks", "各 rank 的情况"});
+  page.heading(tr("Ranks"));
   write_cells(page, cells, kinds, true);
   write_key(page, cells, kinds, rank_list);
 }
 
 void write_nodes(Markup& page, const NodesAnswer& nodes) {
-  const std::array<Kind, kNodeStandingNames.size()> kinds{
-      {{"quiet", {"no fault, and not odd", "没有问题"}},
-       {"again", {"the odd one out", "与多数节点不同"}},
-       {"first", {"faulty", "有故障"}},
-       {"absent", {"did not answer", "没有响应"}}}};
+  const std::array<Kind, kNodeStandingNames.size()> kinds{{{"quiet", tr("no fault, and not odd")},
+                                                           {"again", tr("the odd one out")},
+                                                           {"first", tr("faulty")},
+                                                           {"absent", tr("did not answer")}}};
   std::vector<Cell> cells;
   for (const auto& node : nodes.nodes) {
     auto remarks = node.faults;
@@ -116,7 +112,7 @@ void write_nodes(Markup& page, const NodesAnswer& nodes) {
     if (node.standing == NodeStanding::Silent) remarks = {page.plain(node.silence)};
     cells.push_back({node.name, static_cast<std::size_t>(node.standing), join(remarks, ", ")});
   }
-  page.heading({"Nodes", "节点"});
+  page.heading(tr("Nodes"));
   write_cells(page, cells, kinds, false);
   write_key(page, cells, kinds, [](const Strings& names) { return node_list(names); });
 }

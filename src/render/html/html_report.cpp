@@ -35,21 +35,20 @@ class HtmlReport {
     if (of_a_job()) write_failure();
     if (!of_a_job()) write_next_step();
     if (report_->nodes != nullptr) write_nodes(page_, *report_->nodes);
-    if (!of_a_job()) write_faults({"Faults", "问题"}, answer_->causes);
+    if (!of_a_job()) write_faults(tr("Faults"), answer_->causes);
     write_exclude();
     write_text();
     write_experiments();
     write_ranks(page_, ranks_);
     write_memory(page_, answer_->memory);
     listing_.write(page_);
-    write_faults(of_a_job() ? Text{"Other faults, not the cause", "其他问题（不是本次故障的原因）"}
-                            : Text{"Risks", "风险"},
+    write_faults(of_a_job() ? tr("Other faults, not the cause") : tr("Risks"),
                  answer_->other_faults);
     write_remarks();
-    write_rows({"Job", "任务"}, report_->job);
-    write_rows({"Environment", "环境"}, environment_of(*report_));
-    page_ << "<footer>" << edition_->program << Text{". ", "。"} << what_was_replaced()
-          << " <strong>" << plea_to_read() << "</strong></footer>\n</body>\n</html>\n";
+    write_rows(tr("Job"), report_->job);
+    write_rows(tr("Environment"), environment_of(*report_));
+    page_ << "<footer>" << edition_->program << tr(". ") << what_was_replaced() << " <strong>"
+          << plea_to_read() << "</strong></footer>\n</body>\n</html>\n";
     return page_.str();
   }
 
@@ -60,14 +59,12 @@ class HtmlReport {
 
   [[nodiscard]] Text headline() const {
     if (!answer_->found_trouble()) return calm_headline(answer_->verdict, of_a_job());
-    if (answer_->verdict == Verdict::Undecided)
-      return {"the evidence does not settle the cause", "现有证据还不能确定原因"};
+    if (answer_->verdict == Verdict::Undecided) return tr("the evidence does not settle the cause");
     if (answer_->causes.empty()) {
-      return {"the job failed, but not for a PyTorch or CUDA cause that cuwhy knows",
-              "任务失败了，但不属于 cuwhy 已知的 PyTorch 或 CUDA 问题"};
+      return tr("the job failed, but not for a PyTorch or CUDA cause that cuwhy knows");
     }
     const auto count = std::to_string(answer_->causes.size());
-    if (!of_a_job()) return {"faults found: " + count, "发现 " + count + " 个问题"};
+    if (!of_a_job()) return tr("faults found: {0}", count);
     return answer_->causes.front().summary;
   }
 
@@ -102,13 +99,13 @@ class HtmlReport {
     page_ << "<dl>";
     for (const auto& origin : evidence) listing_.quote(page_, origin);
     if (!at.file.empty()) {
-      page_ << "<dt>" << Text{"your code", "你的代码"} << "</dt><dd><samp>" << at.file
+      page_ << "<dt>" << tr("your code") << "</dt><dd><samp>" << at.file
             << (at.line.empty() ? "" : ":" + at.line) << "</samp>";
       if (!at.code.empty()) (page_ << " <code>").clipped(at.code, 200) << "</code>";
       page_ << "</dd>\n";
     }
     if (!at.rank.empty() || !at.host.empty())
-      details.insert(details.begin(), {{"first on", "最先出错"}, place_of(at)});
+      details.insert(details.begin(), {tr("first on"), place_of(at)});
     for (const auto& row : details)
       page_ << "<dt>" << row.label << "</dt><dd>" << row.text << "</dd>\n";
     page_ << "</dl>\n";
@@ -116,17 +113,17 @@ class HtmlReport {
 
   void write_fixes(const Finding& finding) {
     for (const auto& fix : finding.fixes) {
-      page_ << "<p>" << (&fix == finding.fixes.data() ? Text{} : Text{"or: ", "或者："})
-            << fix.summary << "</p>\n";
+      page_ << "<p>" << (&fix == finding.fixes.data() ? Text{} : tr("or: ")) << fix.summary
+            << "</p>\n";
       page_.block(fix.commands);
     }
     std::vector<Detail> rows;
     rows.reserve(finding.sequels.size() + 1);
-    for (const auto& sequel : finding.sequels) rows.push_back({{"then", "随后"}, sequel});
+    for (const auto& sequel : finding.sequels) rows.push_back({tr("then"), sequel});
     Text useless;
     for (const auto& remedy : finding.wont_help)
-      useless = useless + (useless.empty() ? Text{} : Text{"; ", "；"}) + remedy;
-    if (!useless.empty()) rows.push_back({{"will not help", "无效做法"}, useless});
+      useless = useless + (useless.empty() ? Text{} : tr("; ")) + remedy;
+    if (!useless.empty()) rows.push_back({tr("will not help"), useless});
     page_.rows(rows);
   }
 
@@ -137,8 +134,7 @@ class HtmlReport {
     for (const auto& cause : causes) {
       page_ << "<li>" << cause.summary << " <span class=\"tag\">" << cause.id << "</span>";
       if (with_fix && !cause.fixes.empty()) {
-        page_ << "<details><summary>" << Text{"the fix, if it is this", "若是这个原因，如何修复"}
-              << "</summary>";
+        page_ << "<details><summary>" << tr("the fix, if it is this") << "</summary>";
         write_fixes(cause);
         page_ << "</details>";
       }
@@ -149,7 +145,7 @@ class HtmlReport {
 
   void write_next_step() {
     if (!answer_->next_step) return;
-    page_.heading({"Next step", "下一步"});
+    page_.heading(tr("Next step"));
     page_ << "<p>" << answer_->next_step->text << "</p>\n";
     page_.block(answer_->next_step->commands);
   }
@@ -159,18 +155,16 @@ class HtmlReport {
     const bool settled = answer_->verdict == Verdict::Diagnosed;
     auto details = settled ? causes.front().details : std::vector<Detail>{};
     if (const auto retry = retry_in_words(*answer_); !retry.empty())
-      details.push_back({{"retry", "重试"}, retry});
+      details.push_back({tr("retry"), retry});
     auto proof = proof_of(*answer_);
     if (answer_->ending) proof.push_back(*answer_->ending);
     write_proof(proof, answer_->location, std::move(details));
     if (settled && shows_fixes() && !causes.front().fixes.empty()) {
-      page_.heading({"Fix", "修复"});
+      page_.heading(tr("Fix"));
       write_fixes(causes.front());
     }
     write_next_step();
-    if (!settled)
-      write_suspects({"Possible causes, the likeliest first", "可能的原因（按可能性从高到低）"},
-                     causes, true);
+    if (!settled) write_suspects(tr("Possible causes, the likeliest first"), causes, true);
   }
 
   void write_faults(const Text& title, const std::vector<Finding>& faults) {
@@ -189,16 +183,13 @@ class HtmlReport {
   void write_left_out(std::size_t count) {
     if (count <= kMostListed) return;
     const auto more = std::to_string(count - kMostListed);
-    page_ << "<p>"
-          << Text{more + " more; `--json` lists all", "还有 " + more + " 条，`--json` 会全部列出"}
-          << "</p>\n";
+    page_ << "<p>" << tr("{0} more; `--json` lists all", more) << "</p>\n";
   }
 
   void write_exclude() {
     if (report_->answer->exclude.empty()) return;
-    page_.heading({"Nodes to avoid", "需要避开的节点"});
-    page_ << "<p>" << Text{"give this to `sbatch` or `srun`", "把这个选项传给 `sbatch` 或 `srun`"}
-          << "</p>\n";
+    page_.heading(tr("Nodes to avoid"));
+    page_ << "<p>" << tr("give this to `sbatch` or `srun`") << "</p>\n";
     const auto list = report_->answer->exclude.find('=') + 1;
     page_.block({report_->answer->exclude.substr(0, list) +
                  shell_quote(report_->answer->exclude.substr(list))});
@@ -212,24 +203,22 @@ class HtmlReport {
 
   void write_experiments() {
     if (answer_->experiments.empty()) return;
-    page_.heading({"Experiments", "实验"});
-    page_ << "<table><thead><tr><th>" << Text{"what was changed", "改动"} << "</th><th>"
-          << Text{"what happened", "结果"} << "</th><th>" << Text{"reruns", "重跑"}
-          << "</th></tr></thead>\n";
+    page_.heading(tr("Experiments"));
+    page_ << "<table><thead><tr><th>" << tr("what was changed") << "</th><th>"
+          << tr("what happened") << "</th><th>" << tr("reruns") << "</th></tr></thead>\n";
     for (const auto& row : answer_->experiments) {
       page_ << "<tr><td>" << row.change << "</td><td>" << row.happened;
       if (!row.points_to.empty()) {
-        page_ << "<br>" << Text{"points to", "指向"} << " <span class=\"tag\">" << row.points_to
-              << "</span>";
+        page_ << "<br>" << tr("points to") << " <span class=\"tag\">" << row.points_to << "</span>";
       }
-      if (!row.ruled_out.empty()) page_ << "<br>" << Text{"rules out", "排除"};
+      if (!row.ruled_out.empty()) page_ << "<br>" << tr("rules out");
       for (const auto& id : row.ruled_out) page_ << " <span class=\"tag\">" << id << "</span>";
       const auto runs = std::to_string(row.runs);
       const auto seconds = std::to_string(std::lround(std::ceil(row.seconds)));
       page_ << "</td><td>"
-            << (row.runs == 0 ? Text{"none", "无"}
-                              : Text{runs + (row.runs == 1 ? " run, " : " runs, ") + seconds + " s",
-                                     runs + " 次，" + seconds + " 秒"})
+            << (row.runs == 0
+                    ? tr("none")
+                    : tr("{0}{1}{2} s", runs, (row.runs == 1 ? " run, " : " runs, "), seconds))
             << "</td></tr>\n";
     }
     page_ << "</table>\n";
@@ -238,20 +227,19 @@ class HtmlReport {
   void write_remarks() {
     std::vector<Note> notes;
     for (const auto& remedy : remedies_tried(*report_, *edition_->knowledge))
-      notes.push_back({Text{"tried, without success: ", "试过但无效："} + remedy, {}});
+      notes.push_back({tr("tried, without success: {0}", remedy), {}});
     if (of_a_job() && answer_->verdict == Verdict::Diagnosed) {
       for (const auto& cause : std::span(answer_->causes).subspan(1))
-        notes.push_back({Text{"much less likely: ", "可能性小得多："} + cause.summary, {}});
+        notes.push_back({tr("much less likely: {0}", cause.summary), {}});
     }
     for (const auto& [id, because] : answer_->ruled_out) {
-      notes.push_back(
-          {Text{"ruled out: `" + id + "`, since ", "已排除 `" + id + "`，因为"} + because, {}});
+      notes.push_back({tr("ruled out: `{0}`, since {1}", id, because), {}});
     }
     notes.insert(notes.end(), answer_->notes.begin(), answer_->notes.end());
     for (const auto& line : answer_->harmless)
-      notes.push_back({Text{"harmless: ", "无害："} + line.why, line.origin});
+      notes.push_back({tr("harmless: {0}", line.why), line.origin});
     if (notes.empty()) return;
-    page_.heading({"Notes", "备注"});
+    page_.heading(tr("Notes"));
     page_ << "<ul>";
     for (const auto& note : first_of(notes)) {
       page_ << "<li>" << note.text;

@@ -56,7 +56,7 @@ void LogListing::write(Markup& page) const {
   constexpr std::array kStyles{"failure", "evidence", "remark", "evidence"};
   if (logs_.empty()) return;
   const bool calm = marks_.empty() || marks_.front().kind == Mark::Kind::Ending;
-  page.heading(calm ? Text{"The end of the log", "日志末尾"} : Text{"In the log", "日志"});
+  page.heading(calm ? tr("The end of the log") : tr("In the log"));
   for (std::size_t i = 0; i < logs_.size(); ++i) {
     const auto& [name, lines] = logs_[i];
     page << "<figure><figcaption>" << name << R"(</figcaption><div class="log" style="--digits:)"

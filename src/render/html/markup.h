@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 
 namespace cuwhy {
 

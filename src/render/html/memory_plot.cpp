@@ -85,7 +85,7 @@ Plot gpu_plot(const std::vector<MemorySample>& samples) {
   for (const auto& sample : samples) {
     for (const auto& gpu : sample.gpus) (gpu.job ? own : all).insert(gpu.index);
   }
-  Plot plot{{"GPU memory", "显存"}, {}, {"capacity", "容量"}};
+  Plot plot{tr("GPU memory"), {}, tr("capacity")};
   std::set<std::uint64_t> capacities;
   const auto& shown = own.empty() ? all : own;
   for (const auto index : shown) {
@@ -100,27 +100,27 @@ Plot gpu_plot(const std::vector<MemorySample>& samples) {
       }));
     };
     const auto name = verbatim("GPU " + std::to_string(index));
-    if (plot.series.size() < kMostGpus) add(name + Text{", all processes", " 全部进程"}, false);
-    if (!own.empty() && shown.size() <= 2) add(name + Text{", this job", " 本任务"}, true);
+    if (plot.series.size() < kMostGpus) add(tr("{0}, all processes", name), false);
+    if (!own.empty() && shown.size() <= 2) add(tr("{0}, this job", name), true);
   }
-  if (capacities.size() > 1) plot.limit_name = {"the largest capacity", "最大容量"};
+  if (capacities.size() > 1) plot.limit_name = tr("the largest capacity");
   if (!capacities.empty()) plot.limit = static_cast<double>(*capacities.rbegin());
   return plot;
 }
 
 Plot host_plot(const std::vector<MemorySample>& samples) {
   const auto& first = samples.front();
-  Plot plot{{"Host memory", "主机内存"}, {}, {"installed", "总内存"}};
-  plot.series.push_back(series_of({"this job", "本任务"}, samples, [](auto& s) { return s.job; }));
+  Plot plot{tr("Host memory"), {}, tr("installed")};
+  plot.series.push_back(series_of(tr("this job"), samples, [](auto& s) { return s.job; }));
   plot.limit = static_cast<double>(first.host_total.value_or(0));
   if (first.cgroup_limit && *first.cgroup_limit < first.host_total.value_or(UINT64_MAX)) {
-    plot.limit_name = {"the cgroup's limit", "cgroup 上限"};
+    plot.limit_name = tr("the cgroup's limit");
     plot.limit = static_cast<double>(*first.cgroup_limit);
     plot.series.push_back(
-        series_of({"its cgroup", "所在 cgroup"}, samples, [](auto& s) { return s.cgroup_used; }));
+        series_of(tr("its cgroup"), samples, [](auto& s) { return s.cgroup_used; }));
     return plot;
   }
-  auto whole = series_of({"all processes", "全部进程"}, samples, [](auto& s) -> Bytes {
+  auto whole = series_of(tr("all processes"), samples, [](auto& s) -> Bytes {
     if (!s.host_total || !s.host_available) return std::nullopt;
     return *s.host_total - std::min(*s.host_total, *s.host_available);
   });
@@ -130,9 +130,9 @@ Plot host_plot(const std::vector<MemorySample>& samples) {
 }
 
 Plot shared_plot(const std::vector<MemorySample>& samples) {
-  Plot plot{{"Shared memory (`/dev/shm`)", "共享内存（`/dev/shm`）"}, {}, {"size", "容量"}};
+  Plot plot{tr("Shared memory (`/dev/shm`)"), {}, tr("size")};
   plot.limit = static_cast<double>(samples.front().shm_total.value_or(0));
-  auto used = series_of({"used", "已用"}, samples, [](auto& s) { return s.shm_used; });
+  auto used = series_of(tr("used"), samples, [](auto& s) { return s.shm_used; });
   if (used.peak * 2 > plot.limit) plot.series.push_back(std::move(used));
   return plot;
 }
@@ -171,9 +171,9 @@ void write_plot(Markup& page, Plot plot, double seconds) {
   const bool limit_in_view = plot.limit > 0 && plot.limit <= 4 * most;
   if (limit_in_view) most = std::max(most, plot.limit);
   const auto y = axis_to(most, most < kGiB ? kMiB : kGiB);
-  const auto [unit, unit_name] = seconds > 7200  ? std::pair(3600, Text{"hours", "小时"})
-                                 : seconds > 300 ? std::pair(60, Text{"minutes", "分钟"})
-                                                 : std::pair(1, Text{"seconds", "秒"});
+  const auto [unit, unit_name] = seconds > 7200  ? std::pair(3600, tr("hours"))
+                                 : seconds > 300 ? std::pair(60, tr("minutes"))
+                                                 : std::pair(1, tr("seconds"));
   const auto x = axis_to(seconds, unit);
 
   page << "<figure><figcaption>" << plot.title << "</figcaption><div class=\"plot\">"
@@ -182,7 +182,7 @@ void write_plot(Markup& page, Plot plot, double seconds) {
   write_ticks(page, x, y);
   page << R"(<text x="-8" y="-14" text-anchor="end">)" << (y.unit == kGiB ? "GiB" : "MiB")
        << R"(</text><text x="50%" y="100%" dy="38" text-anchor="middle">)"
-       << Text{unit_name.en + " since the start", "运行时间（" + unit_name.zh + "）"}
+       << tr("{0} since the start", unit_name)
        << R"(</text><svg viewBox="0 0 100 100" preserveAspectRatio="none">)";
   if (limit_in_view)
     write_line(page, "limit", {{0, plot.limit}, {x.end * x.unit, plot.limit}}, x, y);
@@ -191,12 +191,12 @@ void write_plot(Markup& page, Plot plot, double seconds) {
   }
   page << "</svg></svg></div>\n<p class=\"legend\">";
   for (std::size_t i = 0; i < plot.series.size(); ++i) {
-    page << "<span class=\"c" << i % kColours << "\">" << plot.series[i].name
-         << Text{": peak ", "：峰值 "} << size_of(plot.series[i].peak) << "</span> ";
+    page << "<span class=\"c" << i % kColours << "\">" << plot.series[i].name << tr(": peak ")
+         << size_of(plot.series[i].peak) << "</span> ";
   }
   if (plot.limit > 0) {
-    page << "<span class=\"limit\">" << plot.limit_name << Text{": ", "："} << size_of(plot.limit)
-         << (limit_in_view ? Text{} : Text{", above the plot", "，超出图的范围"}) << "</span>";
+    page << "<span class=\"limit\">" << plot.limit_name << tr(": ") << size_of(plot.limit)
+         << (limit_in_view ? Text{} : tr(", above the plot")) << "</span>";
   }
   page << "</p></figure>\n";
 }
@@ -205,7 +205,7 @@ void write_plot(Markup& page, Plot plot, double seconds) {
 
 void write_memory(Markup& page, const std::vector<MemorySample>& samples) {
   if (samples.empty()) return;
-  page.heading({"Memory", "内存"});
+  page.heading(tr("Memory"));
   for (auto* const plot : {gpu_plot, host_plot, shared_plot}) {
     write_plot(page, plot(samples), samples.back().seconds);
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "platform/attended.h"
 #include "platform/encoding.h"
 #include "platform/files.h"
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 using State = Outcome::State;
 
 Outcome unchanged(const Text& why) {
-  return {State::Unchanged, why + Text{"; nothing was changed", "；没有做任何改动"}};
+  return {State::Unchanged, tr("{0}; nothing was changed", why)};
 }
 
 bool installs(const Proposal& proposal) {
@@ -52,11 +53,10 @@ std::optional<Text> lack_of_space(const Proposal& proposal) {
     if (by_device[space->device] <= space->free_bytes) continue;
     const auto needed = std::to_string(by_device[space->device] / kMegabyte);
     const auto free = std::to_string(space->free_bytes / kMegabyte);
-    return Text{
-        "the install needs about " + needed + " MB on the disk of " + folder.string() +
-            ", which has " + free + " MB free; free some, or move `TMPDIR` or use `--new-env DIR`",
-        "安装需要 " + folder.string() + " 所在的磁盘有约 " + needed + " MB 空间，目前只剩 " + free +
-            " MB；请清理空间，或更换 `TMPDIR`、使用 `--new-env DIR`"};
+    return tr(
+        "the install needs about {0} MB on the disk of {1}, which has {2} MB free; free some, or "
+        "move `TMPDIR` or use `--new-env DIR`",
+        needed, folder.string(), free);
   }
   return std::nullopt;
 }
@@ -65,27 +65,23 @@ std::optional<Text> stale_edit(const Proposal& proposal) {
   for (const auto& edit : proposal.edits) {
     if (holds(edit.file, edit.before)) continue;
     const auto name = edit.file.string();
-    return Text{name + " has changed since the plan was made", name + " 在生成方案之后被修改过"};
+    return tr("{0} has changed since the plan was made", name);
   }
   return std::nullopt;
 }
 
 Outcome unresolved(const InstallStep& step) {
-  if (Attendance::interrupted()) return unchanged({"interrupted in the dry run", "试运行被中断"});
-  Text why{"the installer's dry run failed, as its words above show",
-           "安装程序试运行失败，原因见上方输出"};
+  if (Attendance::interrupted()) return unchanged(tr("interrupted in the dry run"));
+  Text why = tr("the installer's dry run failed, as its words above show");
   const bool needs_torch_index =
       std::any_of(step.arguments.begin(), step.arguments.end(),
                   [](auto& word) { return word == "-f" || word.ends_with("index-url"); });
   auto outcome = unchanged(why);
   if (needs_torch_index && !has(step.arguments, "--no-index")) {
     outcome.headline =
-        outcome.headline +
-        Text{
-            ". If torch's index cannot be reached from here, plan from PyPI alone with "
-            "`--pypi-only`, or name a mirror with `--torch-mirror URL`",
-            "。如果这里无法访问 torch 的索引，可以用 `--pypi-only` 只从 PyPI 选择版本，"
-            "或用 `--torch-mirror URL` 指定镜像"};
+        tr("{0}. If torch's index cannot be reached from here, plan from PyPI alone with "
+           "`--pypi-only`, or name a mirror with `--torch-mirror URL`",
+           outcome.headline);
   }
   return outcome;
 }
@@ -98,9 +94,9 @@ std::optional<Outcome> try_requirements(const Proposal& proposal, std::vector<De
                          files::same(proposal.requirement_edits.front().file, name);
   if (!proposal.environment || recipe.new_environment || recipe.installer.conda ||
       recipe.steps.empty()) {
-    details.push_back({{"not tried", "未验证"},
-                       {"no installer has resolved the file, since its environment is not at hand",
-                        "手头没有对应的环境，因此没有让安装程序解析这个文件"}});
+    details.push_back(
+        {tr("not tried"),
+         tr("no installer has resolved the file, since its environment is not at hand")});
     return std::nullopt;
   }
   auto installer = recipe.installer;
@@ -131,9 +127,9 @@ std::optional<Outcome> refusal_to_replace(const Proposal& proposal, const String
     const auto why = package != nullptr ? why_irreplaceable(*package, environment) : std::nullopt;
     if (!why) continue;
     return unchanged(
-        *why + Text{", so it could not be brought back. Add `--new-env DIR` to make a "
-                    "repaired environment beside this one",
-                    "，替换之后无法恢复。请加上 `--new-env DIR`，在旁边另建一个修复好的环境"});
+        tr("{0}, so it could not be brought back. Add `--new-env DIR` to make a repaired "
+           "environment beside this one",
+           *why));
   }
   return std::nullopt;
 }
@@ -154,7 +150,7 @@ Strings named_wheels(const Proposal& proposal) {
 std::optional<Outcome> try_install(const Proposal& proposal, UndoRecord& record) {
   const auto& recipe = proposal.repair.recipe;
   if (const auto& made = recipe.new_environment; made && !run_step(made->creation, false)) {
-    return unchanged({"the new environment could not be made", "无法创建新环境"});
+    return unchanged(tr("the new environment could not be made"));
   }
   for (const auto& step : recipe.steps) {
     auto planned = dry_run(step, recipe.installer, is_system(proposal));
@@ -183,10 +179,9 @@ std::optional<Outcome> keep_replaced(const Proposal& proposal, UndoRecord& recor
   }
   return std::nullopt;
 } catch (const fs::filesystem_error& error) {
-  return unchanged(
-      Text{"the present packages could not be kept for an undo (", "无法为撤销保留现有的软件包（"} +
-      verbatim(error.what()) +
-      Text{"); `--new-env DIR` leaves them alone", "）；用 `--new-env DIR` 可以不动它们"});
+  return unchanged(tr(
+      "the present packages could not be kept for an undo ({0}); `--new-env DIR` leaves them alone",
+      reason_of(error)));
 }
 
 // Where the builds that are installed now can be had again.
@@ -233,8 +228,8 @@ std::optional<Text> carry_out(const Proposal& proposal, Strings& written) try {
   const auto& recipe = proposal.repair.recipe;
   for (const auto& step : installs(proposal) ? recipe.steps : std::vector<InstallStep>{}) {
     if (run_step(step, is_system(proposal))) continue;
-    return Attendance::interrupted() ? Text{"the install was interrupted", "安装被中断"}
-                                     : Text{"the installer failed", "安装程序出错"};
+    return Attendance::interrupted() ? tr("the install was interrupted")
+                                     : tr("the installer failed");
   }
   if (auto stale = stale_edit(proposal)) return stale;
   for (const auto& edit : proposal.edits) {
@@ -243,34 +238,29 @@ std::optional<Text> carry_out(const Proposal& proposal, Strings& written) try {
   }
   return std::nullopt;
 } catch (const std::exception& error) {
-  return verbatim(error.what());
+  return reason_of(error);
 }
 
 std::vector<Detail> state_left(const UndoRecord& record, const Strings& written, Shell shell) {
   std::vector<Detail> details;
   if (record.after) {
     const auto change = describe_change(record.before, *record.after);
-    details.push_back({{"packages", "软件包"},
-                       change.empty() ? Text{"no version has changed", "版本没有变化"} : change});
+    details.push_back({tr("packages"), change.empty() ? tr("no version has changed") : change});
   }
-  if (!record.created.empty())
-    details.push_back({{"new environment", "新环境"}, verbatim(record.created)});
+  if (!record.created.empty()) details.push_back({tr("new environment"), verbatim(record.created)});
   if (const auto names = kept_names(record.kept); !names.empty()) {
     details.push_back(
-        {{"kept", "已保留"},
-         {"the earlier " + join(names, ", ") + ", in " + record.kept +
-              "; delete that folder to free the space",
-          "原来的 " + join(names, "、") + " 保存在 " + record.kept + "；删除该目录即可释放空间"}});
+        {tr("kept"), tr("the earlier {0}, in {1}; delete that folder to free the space",
+                        list_of(names), record.kept)});
   }
   if (!record.files.empty()) {
     details.push_back(
-        {{"edited", "已修改"},
-         written.empty() ? Text{"no file", "没有修改文件"} : verbatim(join(written, ", "))});
+        {tr("edited"), written.empty() ? tr("no file") : verbatim(join(written, ", "))});
   }
   const auto scope = record.environment.empty() ? Strings{"--project", record.project}
                                                 : Strings{"--env", record.environment};
-  details.push_back({{"to go back", "如需恢复"},
-                     verbatim(shell_line(Strings{"cuwhy", "fix", "--undo"} + scope, shell))});
+  details.push_back(
+      {tr("to go back"), verbatim(shell_line(Strings{"cuwhy", "fix", "--undo"} + scope, shell))});
   return details;
 }
 
@@ -279,21 +269,19 @@ std::vector<Detail> state_left(const UndoRecord& record, const Strings& written,
 std::optional<Outcome> refusal_of(const Proposal& proposal, bool may_change_system) {
   if (!installs(proposal)) return std::nullopt;
   if (!proposal.environment) {
-    return unchanged({"the environment of this log is not at hand; name it with `--env DIR`",
-                      "找不到这份日志对应的环境，请用 `--env DIR` 指定"});
+    return unchanged(tr("the environment of this log is not at hand; name it with `--env DIR`"));
   }
   const auto prefix = proposal.environment->prefix.string();
   if (is_system(proposal) && !may_change_system) {
     return unchanged(
-        {prefix + " is no virtual environment: add `--system` to change it, as on Colab or in a "
-                  "container, or `--new-env DIR` to leave it alone",
-         prefix + " 不是虚拟环境：如需修改它（例如在 Colab 或容器中）请加上 `--system`，"
-                  "或用 `--new-env DIR` 另建一个环境"});
+        tr("{0} is no virtual environment: add `--system` to change it, as on Colab or in a "
+           "container, or `--new-env DIR` to leave it alone",
+           prefix));
   }
   if (const auto& made = proposal.repair.recipe.new_environment;
       made && files::present(made->folder)) {
-    return unchanged({made->folder + " exists already; name another folder with `--new-env DIR`",
-                      made->folder + " 已经存在，请用 `--new-env DIR` 另选一个目录"});
+    return unchanged(
+        tr("{0} exists already; name another folder with `--new-env DIR`", made->folder));
   }
   if (auto refusal = refusal_to_replace(proposal, named_wheels(proposal))) return refusal;
   const auto lack = lack_of_space(proposal);
@@ -330,7 +318,7 @@ Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
   save(record);
 
   auto outcome =
-      trouble ? Outcome{failure, *trouble + Text{", and left things as follows", "，当前状态如下"}}
+      trouble ? Outcome{failure, tr("{0}, and left things as follows", *trouble)}
               : verify(proposal, installs(proposal) ? proposal.repair.recipe.installer.python : "",
                        faults_before, knowledge);
   for (const auto& more :

@@ -26,16 +26,14 @@ std::optional<Text> why_irreplaceable(const Package& package, const Environment&
     const auto origin = files::head(package.metadata / "direct_url.json");
     if (unreleased.found_in(package.version) || contains(origin, "\"dir_info\"") ||
         contains(origin, "\"vcs_info\"")) {
-      return Text{name + " is no ordinary release, but built from source or by a vendor",
-                  name + " 不是正式发布的版本，而是从源码编译或由厂商提供的"};
+      return tr("{0} is no ordinary release, but built from source or by a vendor", name);
     }
   }
   // An installer leaves the system's own packages in place, and only hides them.
   const bool stays = environment.kind == Environment::Kind::System &&
                      package.site.string().starts_with("/usr/lib");
   if (stays || files::present(package.metadata / "RECORD")) return std::nullopt;
-  return Text{name + " has no list of its files, as after `python setup.py install`",
-              name + " 没有文件清单（例如用 `python setup.py install` 安装的包）"};
+  return tr("{0} has no list of its files, as after `python setup.py install`", name);
 }
 
 // Each file lies under its whole path. The folder gets its name once it is complete.

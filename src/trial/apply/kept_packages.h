@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "inspect/environment/environment.h"
 
 // The files of the packages that a repair replaces are set aside, since no index is sure to have

@@ -14,7 +14,7 @@ using State = Outcome::State;
 Text listed(const SavedPackages& packages) {
   Strings names;
   for (const auto& package : packages) names.push_back(package.name + " " + package.version);
-  return {join(names, ", "), join(names, "、")};
+  return list_of(names);
 }
 
 // Removals come first, since they may delete files of what is restored.
@@ -55,22 +55,19 @@ Outcome restore_packages(const UndoRecord& record) {
   const bool system = environment.kind == Environment::Kind::System;
   const auto plan = plan_undo(record, environment);
   if (!plan.in_the_way.empty()) {
-    return {State::Unchanged,
-            Text{"an undo would revert or break what was installed after the repair (",
-                 "撤销会还原或破坏修复之后安装的软件包（"} +
-                listed(plan.in_the_way) + Text{"); nothing was changed", "）；没有做任何改动"},
-            {{{"since before the repair", "与修复前相比"},
-              describe_change(record.before, packages_of(environment))},
-             {{"to go back anyway", "如仍要恢复"},
-              {"uninstall those, and run this again", "请先卸载这些包，再重新运行"}}}};
+    return {
+        State::Unchanged,
+        tr("an undo would revert or break what was installed after the repair ({0}); nothing was "
+           "changed",
+           listed(plan.in_the_way)),
+        {{tr("since before the repair"), describe_change(record.before, packages_of(environment))},
+         {tr("to go back anyway"), tr("uninstall those, and run this again")}}};
   }
   const auto steps = steps_of(plan, record);
   if (!steps.empty() && has(steps.back().arguments, "--no-deps") &&
       !dry_run(steps.back(), record.installer, system)) {
-    return {State::Unchanged,
-            {"the earlier packages cannot be had, as the installer's words above show; nothing was "
-             "changed",
-             "无法获取原来的软件包，原因见上方输出；没有做任何改动"}};
+    return {State::Unchanged, tr("the earlier packages cannot be had, as the installer's words "
+                                 "above show; nothing was changed")};
   }
   const bool ran =
       std::all_of(steps.begin(), steps.end(), [&](auto& step) { return run_step(step, system); });
@@ -78,35 +75,29 @@ Outcome restore_packages(const UndoRecord& record) {
   const auto now = packages_of(find_environment(record.installer.python));
   Outcome outcome{State::Undone, {}};
   if (const auto change = describe_change(packages_of(environment), now); !change.empty()) {
-    outcome.details.push_back({{"packages", "软件包"}, change});
+    outcome.details.push_back({tr("packages"), change});
   }
   if (!plan.staying.empty())
-    outcome.details.push_back(
-        {{"needed by later installs", "之后安装的包仍需要"}, listed(plan.staying)});
+    outcome.details.push_back({tr("needed by later installs"), listed(plan.staying)});
   if (ran && missing_from(now, plan.to_fetch).empty()) return outcome;
   outcome.state = Attendance::interrupted() ? State::Interrupted : State::Failed;
-  outcome.headline = {"the undo did not finish; run it again to go on",
-                      "恢复没有完成，再次运行可以继续"};
+  outcome.headline = tr("the undo did not finish; run it again to go on");
   return outcome;
 }
 
 // Why the new environment must stay, if it must: only what the repair made is deleted.
 std::optional<Text> why_it_stays(const UndoRecord& record) {
   for (const auto& [stamp, path] : stamps_in(record.created)) {
-    if (record.made.empty())
-      return Text{"it is not known which of its files the repair made",
-                  "无法确定其中哪些文件是修复时生成的"};
+    if (record.made.empty()) return tr("it is not known which of its files the repair made");
     if (!std::ranges::binary_search(record.made, stamp))
-      return Text{path + " was written after the repair", path + " 是修复之后写入的"};
+      return tr("{0} was written after the repair", path);
   }
   return std::nullopt;
 }
 
 Detail staying_environment(const UndoRecord& record, const Text& why) {
-  return {
-      {"not deleted", "不删除"},
-      verbatim(record.created) + Text{", since ", "，因为"} + why +
-          Text{"; delete it yourself once you need nothing in it", "；确认不再需要后请自行删除"}};
+  return {tr("not deleted"), tr("{0}, since {1}; delete it yourself once you need nothing in it",
+                                record.created, why)};
 }
 
 // Gives the files that were left alone, since they have changed.
@@ -115,7 +106,7 @@ Strings restore_files(const UndoRecord& record, std::vector<Detail>& details) {
   for (const auto& edit : record.files) {
     if (holds(edit.file, edit.after)) {
       replace_file(edit.file, edit.before);
-      details.push_back({{"restored", "已恢复"}, verbatim(edit.file)});
+      details.push_back({tr("restored"), verbatim(edit.file)});
     } else if (!holds(edit.file, edit.before)) {
       changed.push_back(edit.file);
     }
@@ -126,22 +117,21 @@ Strings restore_files(const UndoRecord& record, std::vector<Detail>& details) {
 }  // namespace
 
 std::vector<Detail> undo_preview(const UndoRecord& record) {
-  std::vector<Detail> rows{{{"applied", "执行时间"}, verbatim(record.time)}};
+  std::vector<Detail> rows{{tr("applied at"), verbatim(record.time)}};
   if (!record.created.empty()) {
     const auto why = why_it_stays(record);
     rows.push_back(why ? staying_environment(record, *why)
-                       : Detail{{"deletes", "将删除"}, verbatim(record.created)});
+                       : Detail{tr("deletes"), verbatim(record.created)});
   } else if (!record.installer.python.empty()) {
     const auto plan = plan_undo(record, find_environment(record.installer.python));
     auto restored = plan.to_fetch;
     for (const auto& package : record.before) {
       if (has(plan.to_put_back, package.name)) restored.push_back(package);
     }
-    if (!plan.to_remove.empty()) rows.push_back({{"removes", "将卸载"}, listed(plan.to_remove)});
-    if (!restored.empty()) rows.push_back({{"restores", "将恢复"}, listed(restored)});
+    if (!plan.to_remove.empty()) rows.push_back({tr("removes"), listed(plan.to_remove)});
+    if (!restored.empty()) rows.push_back({tr("restores"), listed(restored)});
   }
-  for (const auto& edit : record.files)
-    rows.push_back({{"restores", "将恢复"}, verbatim(edit.file)});
+  for (const auto& edit : record.files) rows.push_back({tr("restores"), verbatim(edit.file)});
   return rows;
 }
 
@@ -152,7 +142,7 @@ Outcome undo(const UndoRecord& record) {
     outcome.details.push_back(staying_environment(record, *why));
   } else if (!record.created.empty()) {
     remove_environment(record.created);
-    outcome.details.push_back({{"deleted", "已删除"}, verbatim(record.created)});
+    outcome.details.push_back({tr("deleted"), verbatim(record.created)});
   } else if (!record.installer.python.empty()) {
     outcome = restore_packages(record);
     if (outcome.state != State::Undone) return outcome;
@@ -160,15 +150,13 @@ Outcome undo(const UndoRecord& record) {
   if (const auto changed = restore_files(record, outcome.details); !changed.empty()) {
     const auto list = join(changed, ", ");
     outcome.state = State::Failed;
-    outcome.headline = {
-        list + " has changed since the repair and was left alone; its earlier contents are in " +
-            record.file.string(),
-        list + " 在修复之后又被修改过，因此没有覆盖；原内容保存在 " + record.file.string()};
+    outcome.headline =
+        tr("{0} has changed since the repair and was left alone; its earlier contents are in {1}",
+           list, record.file.string());
     return outcome;
   }
   discard(record);
-  outcome.headline = {"the repair of " + record.time + " is undone",
-                      "已撤销 " + record.time + " 的修复"};
+  outcome.headline = tr("the repair of {0} is undone", record.time);
   return outcome;
 }
 

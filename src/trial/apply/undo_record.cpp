@@ -72,13 +72,13 @@ fs::path records_folder() {
   const auto state = shell_variable("XDG_STATE_HOME");
   const auto home = shell_variable("HOME");
   if (state.empty() && home.empty())
-    throw Error("set HOME or XDG_STATE_HOME, where undo records are kept");
+    throw Error(tr("set HOME or XDG_STATE_HOME, where undo records are kept"));
   return (state.empty() ? fs::path(home) / ".local/state" : fs::path(state)) / "cuwhy/undo";
 }
 
 UndoRecord load(const fs::path& file) try {
   const auto json = read_json(file);
-  if (json.at("format") != kFormat) throw Error("it was written by a later cuwhy");
+  if (json.at("format") != kFormat) throw Error(tr("it was written by a later cuwhy"));
   const auto& tool = json.at("installer");
   UndoRecord record;
   record.file = file;
@@ -103,7 +103,7 @@ UndoRecord load(const fs::path& file) try {
   }
   return record;
 } catch (const std::exception& error) {
-  throw Error("cannot read the undo record " + file.string() + ": " + error.what());
+  throw Error(tr("cannot read the undo record {0}: {1}", file.string(), reason_of(error)));
 }
 
 }  // namespace
@@ -168,12 +168,10 @@ Text describe_change(const SavedPackages& before, const SavedPackages& after) {
   Strings removed;
   for (const auto& package : gone) removed.push_back(package.name + " " + package.version);
   Text text;
-  for (const auto& [verb, list] : {std::pair{Text{"changed ", "更换了 "}, changed},
-                                   {{"added ", "新增了 "}, added},
-                                   {{"removed ", "移除了 "}, removed}}) {
+  for (const auto& [verb, list] :
+       {std::pair{tr("changed "), changed}, {tr("added "), added}, {tr("removed "), removed}}) {
     if (list.empty()) continue;
-    text = text + (text.empty() ? Text{} : Text{"; ", "；"}) + verb +
-           Text{join(list, ", "), join(list, "、")};
+    text = text + (text.empty() ? Text{} : tr("; ")) + verb + list_of(list);
   }
   return text;
 }

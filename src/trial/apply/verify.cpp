@@ -69,9 +69,9 @@ bool report_command(Outcome& outcome, const Environment& environment, const std:
   const auto tried = capture({.arguments = {program, "--help"}, .folder = "/"}, kImportLimit);
   const bool starts = files::present(program) && !contains(tried.errors, "Traceback (most recent");
   outcome.details.push_back(
-      {verbatim(name), starts ? Text{"starts", "可以启动"}
-                              : Text{"does not start: ", "无法启动："} +
-                                    verbatim(clip(split(trim(tried.errors), '\n').back(), 300))});
+      {verbatim(name),
+       starts ? tr("starts")
+              : tr("does not start: {0}", clip(split(trim(tried.errors), '\n').back(), 300))});
   return starts;
 }
 
@@ -90,13 +90,10 @@ bool is_tried(const std::string& cause, const Proposal& proposal, bool on_gpu) {
 
 Outcome edits_alone(const Proposal& proposal) {
   if (proposal.requirement_edits.empty()) {
-    return {State::Applied,
-            {"the source is patched; run the job again to see whether it works",
-             "源码已修改，请重新运行任务确认"}};
+    return {State::Applied, tr("the source is patched; run the job again to see whether it works")};
   }
   return {State::Applied,
-          {"the file is edited and passes `cuwhy check -r`; nothing is installed yet",
-           "文件已修改，并通过了 `cuwhy check -r` 的检查；目前还没有安装任何东西"}};
+          tr("the file is edited and passes `cuwhy check -r`; nothing is installed yet")};
 }
 
 }  // namespace
@@ -126,15 +123,13 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
     (ours || !has(faults_before, id) ? remaining : unrelated)
         .push_back(lacks_torch ? id + " (torch)" : id);
   }
-  Outcome outcome{State::Verified, {"the repair is applied and verified", "修复已完成并通过验证"}};
-  outcome.details.push_back(
-      {verbatim("check"), remaining.empty()
-                              ? Text{"finds none of the repaired faults", "已修复的问题不再出现"}
-                              : Text{"finds ", "发现 "} + verbatim(join(remaining, ", "))});
+  Outcome outcome{State::Verified, tr("the repair is applied and verified")};
+  outcome.details.push_back({verbatim("check"), remaining.empty()
+                                                    ? tr("finds none of the repaired faults")
+                                                    : tr("finds {0}", join(remaining, ", "))});
   if (!unrelated.empty()) {
     outcome.details.push_back(
-        {{"as before", "原有问题"},
-         verbatim(join(unrelated, ", ")) + Text{": see `cuwhy check`", "：详见 `cuwhy check`"}});
+        {tr("as before"), tr("{0}: see `cuwhy check`", join(unrelated, ", "))});
   }
   const auto& target = proposal.target;
   // A CPU build that was left as it is has no use for the GPU.
@@ -146,7 +141,7 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
     if (on_gpu) modules.emplace_back("cuda");
     const std::string script(python_scripts().at("trial/apply/try_imports.py"));
     works = report_trial(outcome, Strings{environment.executable, "-c", script} + modules,
-                         {"imported", "导入成功"}, {"import failed", "导入失败"}) &&
+                         tr("imported"), tr("import failed")) &&
             works;
   }
   if (!proposal.retrial.command.empty() && has(repair.causes, "tool-not-installed"_cause))
@@ -155,22 +150,19 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
     if (tied.rebuild.empty()) continue;
     works = false;
     outcome.details.push_back(
-        {verbatim(tied.name),
-         {"must still be built again, as shown above", "还需要按上面的命令重新编译"}});
+        {verbatim(tied.name), tr("must still be built again, as shown above")});
   }
   if (works && std::ranges::any_of(repair.causes, [&](auto& cause) {
         return !is_tried(cause, proposal, on_gpu);
       })) {
     outcome.state = State::Applied;
-    outcome.headline = {
-        "the repair is applied and passes `cuwhy check`, but what failed could not "
-        "be tried here: run the job again to see whether it works",
-        "修复已执行，并通过了 `cuwhy check` 的检查，但这里无法重试出错的操作：请重新运行任务确认"};
+    outcome.headline =
+        tr("the repair is applied and passes `cuwhy check`, but what failed could not be tried "
+           "here: run the job again to see whether it works");
   }
   if (works) return outcome;
   outcome.state = State::Unverified;
-  outcome.headline = {"the repair is applied, but the environment is not sound yet",
-                      "修复已执行，但环境仍有问题"};
+  outcome.headline = tr("the repair is applied, but the environment is not sound yet");
   return outcome;
 }
 

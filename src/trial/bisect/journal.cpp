@@ -25,7 +25,7 @@ constexpr std::chrono::seconds kLockPatience{2};
 fs::path own_folder(const char* variable, const char* below_home) {
   const auto base = shell_variable(variable);
   const auto home = shell_variable("HOME");
-  if (base.empty() && home.empty()) throw Error(std::string("set HOME or ") + variable);
+  if (base.empty() && home.empty()) throw Error(tr("set HOME or {0}", variable));
   return files::tidy(base.empty() ? fs::path(home) / below_home : fs::path(base)) / "cuwhy/bisect";
 }
 
@@ -57,13 +57,13 @@ Journal::Journal(const Plan& plan, bool restart)
   std::error_code ignored;
   fs::permissions(folder_, fs::perms::owner_all, ignored);
   lock_ = lock_file(folder_ / "lock", kLockPatience);
-  if (!lock_.is_open()) throw Error("another cuwhy is bisecting this command in this folder");
+  if (!lock_.is_open()) throw Error(tr("another cuwhy is bisecting this command in this folder"));
   if (!restart && files::present(folder_ / "state.json")) load();
 }
 
 void Journal::load() try {
   const auto json = Json::parse(files::head(folder_ / "state.json", kLargestFile));
-  if (json.at("format") != kFormat) throw Error("it was written by a later cuwhy");
+  if (json.at("format") != kFormat) throw Error(tr("it was written by a later cuwhy"));
   const auto log_of = [&](const Json& entry) {
     return logs() / entry.at("log").get<std::string>();
   };
@@ -79,8 +79,8 @@ void Journal::load() try {
                         entry.at("runs"), entry.at("seconds"), log_of(entry)});
   }
 } catch (const std::exception& error) {
-  throw Error("cannot resume from " + (folder_ / "state.json").string() + " (" +
-              clip(error.what(), 100) + "); add --restart");
+  throw Error(tr("cannot resume from {0} ({1}); add --restart", (folder_ / "state.json").string(),
+                 clip(error.what(), 100)));
 }
 
 const Attempt* Journal::attempt_at(const TorchBuild& build) const {

@@ -54,7 +54,7 @@ void keep_named(std::vector<Version>& releases, const Strings& named, const Vers
   for (const auto& word : named) {
     const auto release = Version::parse(word);
     if (!release || release->str() != word || (*release != present && !has(releases, *release)))
-      throw Error("--releases takes releases of torch such as 2.5.1, and knows no `" + word + "`");
+      throw Error(tr("--releases takes releases of torch such as 2.5.1, and knows no `{0}`", word));
     wanted.push_back(*release);
   }
   std::erase_if(releases, [&](const Version& release) { return !has(wanted, release); });
@@ -82,10 +82,10 @@ const TorchBuild* build_of(Situation here, const Tables& tables) {
 
 // Empty if the build can be tried.
 Text obstacle_to(const TorchBuild* build, const Situation& here, const Tables& tables) {
-  if (build == nullptr) return {"no build suits this machine", "没有适合这台机器的构建"};
+  if (build == nullptr) return tr("no build suits this machine");
   if (python_for(*build, here, tables) == here.python->series()) return {};
   const auto python = "Python " + here.python->series().str();
-  return {"no wheels for " + python, "没有适用于 " + python + " 的安装包"};
+  return tr("no wheels for {0}", python);
 }
 
 // The present build where it suits the machine, even if it has a known defect.
@@ -119,10 +119,10 @@ void choose_builds(Plan& plan, const Tables& tables) {
   }
   if (plan.neighbours.empty()) {
     const auto& skipped = pending.empty() ? plan.skipped : pending;
-    throw Error("there is no other release to try" +
-                (skipped.empty() ? ""
-                                 : "; for torch " + skipped.front().torch.str() + ", " +
-                                       skipped.front().because.en));
+    throw Error(tr("there is no other release to try{0}",
+                   (skipped.empty() ? ""
+                                    : "; for torch " + skipped.front().torch.str() + ", " +
+                                          skipped.front().because.en)));
   }
   plan.control = control_for(plan, tables);
 }
@@ -137,9 +137,9 @@ Builds Plan::builds() const {
 
 Plan plan_for(Request request, const Knowledge& knowledge) {
   if (request.command.empty())
-    throw Error("name the job after --, as in `cuwhy bisect -- python train.py`");
+    throw Error(tr("name the job after --, as in `cuwhy bisect -- python train.py`"));
   if (request.most_releases < 1 || request.rerun_limit < 1)
-    throw Error("--max-releases and --rerun-limit take a number above 0");
+    throw Error(tr("--max-releases and --rerun-limit take a number above 0"));
   auto& target = request.machine.target;
   if (target.environment.empty()) target.environment = environment_named_by(request.command[0]);
   auto proposal = propose(request.machine, gather({.target = target}, knowledge), knowledge);
@@ -150,10 +150,10 @@ Plan plan_for(Request request, const Knowledge& knowledge) {
   plan.situation = std::move(proposal.situation);
   const auto prefix = plan.environment.prefix.string();
   if (!plan.situation.torch)
-    throw Error("`" + prefix + "` has no torch; name the job's environment with --env DIR");
+    throw Error(tr("`{0}` has no torch; name the job's environment with --env DIR", prefix));
   if (plan.situation.python->series() != plan.environment.python.series()) {
-    throw Error("bisect changes torch alone, and `" + prefix + "` has Python " +
-                plan.environment.python.series().str() + "; leave out --python");
+    throw Error(tr("bisect changes torch alone, and `{0}` has Python {1}; leave out --python",
+                   prefix, plan.environment.python.series().str()));
   }
   plan.present = *plan.situation.torch;
   plan.with_uv = may_use_uv(plan.situation.installer);

@@ -52,7 +52,8 @@ std::vector<fs::path> torches_in(const Incident& incident) {
 }
 
 void stop_if_interrupted(const JobEnding& ending) {
-  if (ending.interrupted_by != 0) throw Error("interrupted; the same command goes on from here");
+  if (ending.interrupted_by != 0)
+    throw Error(tr("interrupted; the same command goes on from here"));
 }
 
 class Search {
@@ -105,30 +106,31 @@ class Search {
       return true;
     }
     const auto present = "torch " + plan_->present.str();
-    say({"running the job as it is, on " + present, "先在 " + present + " 上原样运行任务"});
+    say(tr("running the job as it is, on {0}", present));
     const auto first = run_unchanged();
     if (first.passed) return false;
     if (first.ending.stopped && !first.incident.failure) {
-      throw Error("the job did not fail within " + std::to_string(plan_->request.rerun_limit) +
-                  " s; raise --rerun-limit, or make it fail sooner");
+      throw Error(
+          tr("the job did not fail within {0} s; raise --rerun-limit, or make it fail sooner",
+             std::to_string(plan_->request.rerun_limit)));
     }
     for (const auto& folder : torches_in(first.incident)) {
       if (files::same(folder, users_torch_)) continue;
-      throw Error("the job ran the torch in `" + folder.string() +
-                  "`; name that environment with --env DIR");
+      throw Error(tr("the job ran the torch in `{0}`; name that environment with --env DIR",
+                     folder.string()));
     }
     found_.failure = first.incident;
     journal_->baseline = {first.ending.status, first.ending.seconds, lines_in(first.log),
                           first.log};
     journal_->save();
-    say(Text{"  it fails: ", "  任务失败："} + verbatim(error_of(first)));
+    say(tr("  it fails: {0}", error_of(first)));
     return true;
   }
 
   static std::string error_of(const Rerun& run) {
     const auto& failure = run.incident.failure;
     return failure ? clip(first_line(failure->origin.text), kLongestDetail)
-                   : ending_in_words(run.ending);
+                   : ending_in_words(run.ending).en;
   }
 
   [[nodiscard]] Result result_of(const Rerun& run) const {
@@ -161,9 +163,8 @@ class Search {
     constexpr std::array kInTrial{true, false, false, true};
     static_assert(kInTrial.size() == std::size_t{2} * (kPassesNeeded - 1));
     for (const bool in_trial : kInTrial) {
-      say(in_trial
-              ? Text{"passed; running it again to be sure", "通过；再运行一次以确认"}
-              : Text{"checking that the unchanged job still fails", "确认未作改动的任务仍然失败"});
+      say(in_trial ? tr("passed; running it again to be sure")
+                   : tr("checking that the unchanged job still fails"));
       if (in_trial) run_trial(trial, attempt);
       if (in_trial ? attempt.result != Result::Works : result_of(run_unchanged()) != Result::Same)
         return false;
@@ -182,17 +183,16 @@ class Search {
     fs::create_directories(workshop);
     if (!fits()) discard(workshop / "downloads");
     if (fits()) return;
-    throw Error(name_of(build) + " needs about " + std::to_string(std::lround(needed)) +
-                " GB in `" + workshop.string() + "`; free some, or set XDG_CACHE_HOME, and go on");
+    throw Error(tr("{0} needs about {1} GB in `{2}`; free some, or set XDG_CACHE_HOME, and go on",
+                   name_of(build), std::to_string(std::lround(needed)), workshop.string()));
   }
 
   Attempt try_build(const TorchBuild& build) {
     Attempt attempt{build.torch.str(), build.cuda.str()};
     make_room(build);
     say(&build == plan_->control
-            ? Text{"installing it afresh, to tell a bad release from a bad install",
-                   "重新安装一份，以区分是版本的问题还是安装的问题"}
-            : Text{"installing", "正在安装"});
+            ? tr("installing it afresh, to tell a bad release from a bad install")
+            : tr("installing"));
     TrialEnvironment trial(*plan_, build, journal_->workshop());
     const auto log_path = journal_->logs() / (attempt.torch + "-install.log");
     discard(log_path);
@@ -207,7 +207,7 @@ class Search {
       attempt.detail = installers_reason(log.path());
       return attempt;
     }
-    say({"running the job", "正在运行任务"});
+    say(tr("running the job"));
     run_trial(trial, attempt);
     if (attempt.result != Result::Works) return attempt;
     if (confirm(trial, attempt)) {
@@ -223,12 +223,11 @@ class Search {
     const auto builds = plan_->builds();
     bool any_ran = false;
     for (const TorchBuild* build : builds) {
-      heading_ = verbatim("[" + std::to_string(found_.attempts.size() + 1) + "/" +
-                          std::to_string(builds.size()) + "] torch " + build->torch.str()) +
-                 Text{": ", "："};
+      heading_ = tr("[{0}/{1}] torch {2}: ", std::to_string(found_.attempts.size() + 1),
+                    std::to_string(builds.size()), build->torch.str());
       const Attempt* saved = journal_->attempt_at(*build);
       const auto& attempt = found_.attempts.emplace_back(saved ? *saved : try_build(*build));
-      say(describe(attempt) + (saved ? Text{" (from before)", "（沿用上次的结果）"} : Text{}));
+      say(describe(attempt) + (saved ? tr(" (from before)") : Text{}));
       const bool is_control = build == plan_->control;
       if (attempt.result == Result::Works)
         return is_control ? SearchOutcome::Reinstall : SearchOutcome::Found;
@@ -254,26 +253,25 @@ class Search {
 }  // namespace
 
 Text describe(const Attempt& attempt) {
-  const auto detail = attempt.detail.empty() ? Text{} : Text{": ", "："} + verbatim(attempt.detail);
+  const auto detail = attempt.detail.empty() ? Text{} : tr(": {0}", attempt.detail);
   const auto times = std::to_string(kPassesNeeded);
   switch (attempt.result) {
     case Result::Same:
-      return {"the same failure", "同样的故障"};
+      return tr("the same failure");
     case Result::Different:
-      return Text{"another failure", "另一个故障"} + detail;
+      return tr("another failure{0}", detail);
     case Result::TimedOut:
-      return {"ran out of time, which proves nothing", "超时，不能说明任何问题"};
+      return tr("ran out of time, which proves nothing");
     case Result::Unbuilt:
-      return Text{"could not be installed", "无法安装"} + detail;
+      return tr("could not be installed{0}", detail);
     case Result::Bypassed:
-      return {"the job did not run this torch", "任务没有用到这个 torch"};
+      return tr("the job did not run this torch");
     case Result::Erratic:
-      return {"passed, but the result did not repeat", "通过了，但结果无法重复"};
+      return tr("passed, but the result did not repeat");
     case Result::Works:
       break;
   }
-  return {"works: passed " + times + " times, while the unchanged job failed " + times + " times",
-          "可以运行：" + times + " 次全部通过，而未作改动的任务 " + times + " 次全部失败"};
+  return tr("works: passed {0} times, while the unchanged job failed {0} times", times);
 }
 
 Findings search(const Plan& plan, Journal& journal, const Knowledge& knowledge,

@@ -36,17 +36,14 @@ std::optional<std::string> toolkit_program(const std::string& name) {
   return std::nullopt;
 }
 
-Text never_reached() {
-  return {"the job never reached what would be changed", "任务没有用到要改动的部分"};
-}
+Text never_reached() { return tr("the job never reached what would be changed"); }
 
 std::optional<Text> why_unchanged(const Change& change, const Rerun& result) {
   if (result.overridden) {
-    return Text{"the command sets the library path itself", "命令自己又设置了库路径"};
+    return tr("the command sets the library path itself");
   }
   if (!change.hook.empty() && !result.hooked) {
-    return Text{"the command starts no Python that heeds PYTHONPATH",
-                "命令没有启动会读取 PYTHONPATH 的 Python"};
+    return tr("the command starts no Python that heeds PYTHONPATH");
   }
   if (!change.hook.empty() && !result.patched && result.passed) {
     return never_reached();
@@ -87,13 +84,11 @@ Rerun Experimenter::run(Trial& trial, const Text& words, const std::string& name
 TrialOutcome Experimenter::confirm_pass(Trial& trial, const Text& words, const Change& change,
                                         int slowdown) {
   for (int control = 0; control < 2; ++control) {
-    const auto result = run(trial, {"nothing changed, as a control", "不作改动，作为对照"},
-                            "control", baseline_, 1);
+    const auto result = run(trial, tr("nothing changed, as a control"), "control", baseline_, 1);
     if (interrupted_by_ != 0) return Interrupted;
     if (result.passed) return Erratic;
     if (!same_failure(job_.incident, result.incident)) {
-      trial.detail = {"the unchanged job did not fail in the same way again",
-                      "未作改动的任务没有再以同样的方式失败"};
+      trial.detail = tr("the unchanged job did not fail in the same way again");
       return PassedOnce;
     }
   }
@@ -107,7 +102,7 @@ void Experimenter::judge_failure(Trial& trial, const Experiment& experiment,
   const auto& incident = result.incident;
   if (!incident.failure) {
     trial.outcome = result.ending.stopped ? TimedOut : Unrelated;
-    if (!result.ending.stopped) trial.detail = verbatim(ending_in_words(result.ending));
+    if (!result.ending.stopped) trial.detail = ending_in_words(result.ending);
     return;
   }
   const auto causes = diagnose({.incident = incident}, *knowledge_).causes;
@@ -139,8 +134,7 @@ Trial Experimenter::carry_out(const Experiment& experiment, const Facts& facts,
   if (!change.wrapper.empty()) {
     const auto program = toolkit_program(change.wrapper.front());
     if (!program) {
-      trial.detail =
-          verbatim("`" + change.wrapper.front() + "`") + Text{" is not installed", " 没有安装"};
+      trial.detail = tr("`{0}` is not installed", change.wrapper.front());
       return trial;
     }
     change.wrapper.front() = *program;
@@ -158,7 +152,7 @@ Trial Experimenter::carry_out(const Experiment& experiment, const Facts& facts,
     judge_failure(trial, experiment, result);
   } else if (trial.culprit.known("culprit.kind")) {
     trial.outcome = Different;
-    trial.detail = {"a bad value, whose error the job caught", "遇到非法的值，但错误被任务捕获了"};
+    trial.detail = tr("a bad value, whose error the job caught");
   } else {
     trial.outcome = !trial.aside && pass_would_tell(experiment, facts, *knowledge_)
                         ? confirm_pass(trial, words, change, experiment.slowdown)

@@ -68,7 +68,7 @@ std::string ask_gpus() {
   static const SendToParent nobody = [](const std::string&) {};
   static Probe probe(library, nobody);
   static const bool started = library.loaded() && probe(nvml::kInit);
-  if (!started) throw Error("no driver");
+  if (!started) throw Error(tr("no driver"));
   unsigned count = 0;
   probe(nvml::kDeviceCount, &count);
   Machine machine;

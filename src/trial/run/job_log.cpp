@@ -59,7 +59,7 @@ void JobLog::finish(const JobEnding& ending) {
   if (ending.status != 0 && !ending.stopped) {
     end_line();
     saw_traceback_ = true;
-    write("cuwhy: " + ending_in_words(ending) + "\n");
+    write("cuwhy: " + ending_in_words(ending).en + "\n");
   }
   file_.close();
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/error.h"
 #include "evidence/corroboration.h"
 #include "platform/host.h"
 #include "platform/output_file.h"
@@ -84,8 +85,7 @@ void inspect_surroundings(RunRecord& record, const Incident& logged, bool thorou
   try {
     corroborate(incident, target, true, tables);
   } catch (const std::exception& error) {
-    incident.gaps.push_back(Text{"could not inspect the environment: ", "无法检查环境："} +
-                            verbatim(error.what()));
+    incident.gaps.push_back(tr("could not inspect the environment: {0}", reason_of(error)));
   }
   record.gaps = incident.gaps;
   for (const auto& [name, values] : incident.facts.by_name()) {

@@ -59,7 +59,7 @@ Protection protection_for(const Strings& command) {
     if (folder.empty()) continue;
     std::error_code error;
     protection.shared.push_back(fs::canonical(folder, error));
-    if (error) throw Error("CUWHY_RERUN_WRITES names " + folder + ": " + error.message());
+    if (error) throw Error(tr("CUWHY_RERUN_WRITES names {0}: {1}", folder, error.message()));
   }
   if (shell_variable("CUWHY_OVERLAY") != "off")
     protection.overlay = plan_overlay(protection.shared, folders_named_by(command));
@@ -68,46 +68,39 @@ Protection protection_for(const Strings& command) {
 
 Text protection_in_words(const Protection& protection) {
   const auto& overlay = protection.overlay;
-  const Text by_python{
-      "what the job's Python overwrites, renames or deletes is put back afterwards, also with "
-      "torch.save and safetensors",
-      "任务的 Python 覆盖、改名或删除的文件会在事后恢复，torch.save 和 safetensors 也包括在内"};
-  const Text by_others{
-      "what shell commands, other programs, other C libraries (HDF5, SQLite, OpenCV) or a Python "
-      "that ignores PYTHONPATH write",
-      "shell 命令、其他程序、其他 C 库（HDF5、SQLite、OpenCV）或不读取 PYTHONPATH 的 Python "
-      "写的文件"};
+  const Text by_python =
+      tr("what the job's Python overwrites, renames or deletes is put back afterwards, also with "
+         "torch.save and safetensors");
+  const Text by_others =
+      tr("what shell commands, other programs, other C libraries (HDF5, SQLite, OpenCV) or a "
+         "Python that ignores PYTHONPATH write");
   Text text;
   if (overlay.store.empty()) {
-    text = Text{"There is no overlay here, so only ", "这里无法使用 overlay，所以只有"} +
-           by_python + Text{". Not protected: ", "。不受保护的有："} + by_others;
+    text = tr("There is no overlay here, so only {0}. Not protected: {1}", by_python, by_others);
   } else {
     auto places = overlay.uncovered;
     places.insert(places.begin(), {"/dev/shm", "/run"});
     const auto list = list_of_places(places);
-    text = Text{
-        "Your files stay as they are: what a rerun writes goes to a temporary layer. "
-        "Not protected: ",
-        "你的文件会保持原样：重跑写入的内容都进入一个临时层。不受保护的有："};
+    text =
+        tr("Your files stay as they are: what a rerun writes goes to a temporary layer. Not "
+           "protected: ");
     const bool covers_here = is_within_any(fs::current_path(), overlay.covered);
     if (!covers_here && !is_within_any(fs::current_path(), protection.shared)) {
-      text = Text{"No overlay can cover the working folder, so there only ",
-                  "overlay 无法覆盖工作目录，所以在那里只有"} +
-             by_python + Text{". Not protected: ", "。不受保护的有："} + by_others +
-             Text{" in " + list, "（位于 " + list + "）"};
+      text = tr(
+          "No overlay can cover the working folder, so there only {0}. Not protected: {1} in {2}",
+          by_python, by_others, list);
     } else {
-      text = text + Text{"what programs other than Python write straight into " + list,
-                         "Python 以外的程序直接写入 " + list + " 的文件"};
+      text = tr("{0}what programs other than Python write straight into {1}", text, list);
     }
   }
   if (!protection.shared.empty()) {
     const auto list = list_of_places(protection.shared);
-    text = text + Text{"; everything in " + list, "；" + list + " 中的所有文件"};
+    text = tr("{0}; everything in {1}", text, list);
   }
-  return text + Text{
-                    "; and what the job does through a server or another machine (uploads, "
-                    "databases, srun, ssh, containers).",
-                    "；以及任务通过服务或其他机器做的事（上传、数据库、srun、ssh、容器）。"};
+  return tr(
+      "{0}; and what the job does through a server or another machine (uploads, databases, srun, "
+      "ssh, containers).",
+      text);
 }
 
 ScratchLayer::ScratchLayer(const Protection& protection, fs::path hooks, const Paths& shared)
@@ -149,8 +142,9 @@ void ScratchLayer::discard() const {
 void ScratchLayer::finish() const {
   discard();
   if (fs::exists(kept_ / "journal")) {
-    throw Error("some files that the rerun changed could not be put back; their copies are in " +
-                (kept_ / "files").string());
+    throw Error(
+        tr("some files that the rerun changed could not be put back; their copies are in {0}",
+           (kept_ / "files").string()));
   }
   if (const auto reason = read_kernel_file(hooks_ / "unprotected"); !reason.empty())
     throw Error(reason);

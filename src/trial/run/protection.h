@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/messages.h"
 #include "base/strings.h"
-#include "base/text.h"
 #include "platform/output_file.h"
 #include "platform/overlay.h"
 

@@ -119,8 +119,10 @@ Rerun rerun(const Strings& command, const Change& change, const Protection& prot
   result.passed =
       (result.ending.status == 0 && !shows_a_crash(result.incident)) || (well_past && !failure);
   if (!result.passed && failure && layer.explains(failure->origin.text)) {
-    throw Error("the overlay that protects your files got in the job's way (" +
-                failure->origin.text + "); CUWHY_OVERLAY=off does without it");
+    throw Error(
+        tr("the overlay that protects your files got in the job's way ({0}); CUWHY_OVERLAY=off "
+           "does without it",
+           failure->origin.text));
   }
   result.hooked = fs::exists(hooks / "hooked");
   result.patched = fs::exists(hooks / "patched");
