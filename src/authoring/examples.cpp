@@ -79,7 +79,7 @@ std::string replay(const Example& example, const Knowledge& knowledge, LogReader
 
 }  // namespace
 
-Strings replay_examples(const Sources& sources) {
+Replay replay_examples(const Sources& sources) {
   Strings problems;
   LogReader reader(sources.knowledge);
   for (const auto& example : sources.examples) {
@@ -91,7 +91,11 @@ Strings replay_examples(const Sources& sources) {
     }
     if (!problem.empty()) problems.push_back(example.place + ": " + problem);
   }
-  return problems;
+  Strings untested;
+  for (std::uint32_t i = 0; i < sources.written_patterns.size(); ++i) {
+    if (!reader.matcher().matched().contains(i)) untested.push_back(sources.written_patterns[i]);
+  }
+  return {problems, untested};
 }
 
 }  // namespace cuwhy

@@ -4,7 +4,11 @@
 
 namespace cuwhy {
 
-// Runs every example against all rules, and lists those that get another answer than they state.
-Strings replay_examples(const Sources& sources);
+struct Replay {
+  Strings problems;  // the examples that did not get their answer
+  Strings untested;  // the patterns that no example matches
+};
+
+Replay replay_examples(const Sources& sources);
 
 }  // namespace cuwhy

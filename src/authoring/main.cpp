@@ -24,14 +24,16 @@ int run(const Strings& arguments) {
   const auto is = [&](const char* command, std::size_t size) {
     return arguments.size() == size && arguments[0] == command;
   };
-  if (!is("lint", 2) && !is("try", 3) && !is("compile", 3) && !is("names", 3)) {
+  if (!is("lint", 2) && !is("untested", 2) && !is("try", 3) && !is("compile", 3) && !is("names", 3)) {
     throw Error(
-        "usage: cuwhy-knowledge lint FOLDER | try FOLDER LOG | compile FOLDER OUTPUT | names "
+        "usage: cuwhy-knowledge lint FOLDER | untested FOLDER | try FOLDER LOG | compile FOLDER OUTPUT | names "
         "FOLDER SOURCES");
   }
   auto sources = load_sources(arguments[1]);
   auto& problems = sources.problems;
-  if (is("lint", 2)) problems = problems + replay_examples(sources);
+  const auto replay = is("lint", 2) || is("untested", 2) ? replay_examples(sources) : Replay{};
+  problems = problems + replay.problems;
+  if (is("untested", 2)) std::cout << join(replay.untested, "\n") << '\n';
   if (is("names", 3)) check_names_in_code(sources, arguments[2]);
   for (const auto& problem : problems) std::cout << problem << '\n';
   if (is("try", 3)) try_on({arguments[2]}, sources.knowledge);
@@ -42,7 +44,7 @@ int run(const Strings& arguments) {
   }
   if (is("lint", 2)) {
     std::cout << sources.knowledge.causes.size() << " causes, " << sources.knowledge.patterns.size()
-              << " patterns, " << sources.examples.size() << " examples, " << problems.size()
+              << " patterns (" << replay.untested.size() << " in no example), " << sources.examples.size() << " examples, " << problems.size()
               << " problems\n";
   }
   return problems.empty() ? 0 : 1;

@@ -25,6 +25,7 @@ void add_pattern(Sources& sources, Section& section, const std::string& pattern)
     }
     std::string others;
     for (std::size_t i = 1; i < literals.size(); ++i) others += join(literals[i], "\t") + "\n";
+    sources.written_patterns.push_back(section.place() + ": " + pattern);
     sources.literals.push_back(std::move(literals.front()));
     knowledge.patterns.push_back({static_cast<std::uint32_t>(knowledge.signatures.size() - 1),
                                   sources.store(runtime_pattern(pattern)), needs_utf8(pattern),
@@ -98,6 +99,8 @@ Cause read_cause(Section& top, const std::filesystem::path& file) {
   cause.title = top.text("title", kRequired);
   cause.explanation = top.text("explanation", kRequired);
   cause.retry = top.choice<Retry>("retry", kRetryNames, kRequired).value_or(Retry::Unknown);
+  cause.repair = top.choice<RepairKind>("repair", kRepairKindNames).value_or(cause.repair);
+  cause.shown_by = top.choice<ShownBy>("shown_by", kShownByNames).value_or(cause.shown_by);
   cause.outranks = top.references("outranks", To::Cause);
   cause.cured_by = top.references("cured_by", To::Remedy);
   cause.sources = top.strings("sources");

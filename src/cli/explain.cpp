@@ -87,8 +87,8 @@ Subcommand explain_command() {
               options->request.target,
               {{"logs", &options->request.logs,
                 tr("Files, folders, an error message in quotes, or - for standard input (the "
-                "default). Several files are one incident: "
-                "the ranks of a job, or attempts in order")},
+                   "default). Several files are one incident: "
+                   "the ranks of a job, or attempts in order")},
                {"--job", &options->request.job,
                 tr("A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows")},
                tried_flag(options->request.tried),

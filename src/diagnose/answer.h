@@ -25,6 +25,7 @@ struct Location {
 
 struct Finding {
   std::string id;
+  RepairKind repair = RepairKind::None;
   Confidence confidence = Confidence::Possible;
   Text summary;
   std::vector<Origin> evidence;

@@ -60,6 +60,7 @@ Finding finding_for(const Candidate& candidate, Facts facts, const Tables& table
   const Cause& cause = *candidate.cause;
   Finding finding;
   finding.id = cause.id;
+  finding.repair = cause.repair;
   finding.confidence = candidate.confidence;
   finding.summary = cause.title;
   if (candidate.rule != nullptr && !candidate.rule->summary.empty()) {

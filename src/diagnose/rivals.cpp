@@ -47,18 +47,18 @@ std::optional<Text> why_not_raised(const Rule& rule, const Facts& facts) {
 std::vector<Exclusion> rivals_of(const Answer& answer, const Knowledge& knowledge) {
   std::vector<Exclusion> rivals;
   if (!answer.failure) return rivals;
-  const auto is_told = [&](const std::string& id) {
+  const auto is_listed = [&](const std::string& id) {
     return (!answer.causes.empty() && answer.causes.front().id == id) ||
            find_by_id(answer.ruled_out, id) != nullptr || find_by_id(rivals, id) != nullptr;
   };
   const auto candidates = rank_causes(answer.facts, knowledge).candidates;
   for (const auto& rival : candidates) {
-    if (!is_told(rival.cause->id))
+    if (!is_listed(rival.cause->id))
       rivals.push_back({rival.cause->id, why_behind(rival, candidates.front())});
   }
   for (const auto& cause : knowledge.causes) {
     for (const auto& rule : cause.rules) {
-      if (is_told(cause.id)) break;
+      if (is_listed(cause.id)) break;
       if (auto because = why_not_raised(rule, answer.facts)) rivals.push_back({cause.id, *because});
     }
   }

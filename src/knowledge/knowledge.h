@@ -24,6 +24,14 @@ enum class InstallGoal { RunsHere, KnownGood, Companions };
 constexpr std::array<std::string_view, 3> kInstallGoalNames{"runs-here", "known-good",
                                                             "companions"};
 
+// What `cuwhy fix` installs for a cause, beside what its fixes ask for.
+enum class RepairKind { None, TorchBuild, MatchingWheel, MissingPackage, Numpy1, Companions, Extension, Reinstall };
+constexpr std::array<std::string_view, 8> kRepairKindNames{"none", "torch-build", "matching-wheel", "missing-package", "numpy-1", "companions", "extension", "reinstall"};
+
+// The least that must be tried to see a cause, and so to verify its repair.
+enum class ShownBy { Import, Loader, Gpu, Job };
+constexpr std::array<std::string_view, 4> kShownByNames{"import", "loader", "gpu", "job"};
+
 enum class SignatureKind { Error, Warning, KnockOn, Clue, Setting, Frame, Noise };
 constexpr std::array<std::string_view, 7> kSignatureKindNames{
     "error", "warning", "knock-on", "clue", "setting", "frame", "noise"};
@@ -130,6 +138,8 @@ struct Cause {
   Text title;
   Text explanation;
   Retry retry = Retry::Unknown;
+  RepairKind repair = RepairKind::None;
+  ShownBy shown_by = ShownBy::Gpu;
   Strings outranks;
   Strings cured_by;
   std::vector<Text> wont_help;
@@ -140,7 +150,7 @@ struct Cause {
   std::vector<FixTemplate> fixes;
   std::vector<Remark> sequels;
   void serialize(auto& archive) {
-    archive(id, family, title, explanation, retry, outranks, cured_by, wont_help, sources, rules,
+    archive(id, family, title, explanation, retry, repair, shown_by, outranks, cured_by, wont_help, sources, rules,
             exclusions, details, fixes, sequels);
   }
 };

@@ -24,22 +24,22 @@ bool shows_more_work(const Statement& statement) {
 }
 
 // The first of the complaints that nothing has answered.
-std::optional<Said> standing_complaint(const Sayings& run, Sayings& outlived) {
-  Sayings standing;
+std::optional<LogEntry> standing_complaint(const LogEntries& run, LogEntries& outlived) {
+  LogEntries standing;
   std::set<std::string> counters;
   std::size_t excused_line = 0;
-  for (const Said said : run) {
-    if (gives(*said.statement, "caught.next"_fact) ||
-        has_kind(*said.statement, SignatureKind::Noise)) {
-      excused_line = said->lines.back() + 1;
+  for (const LogEntry entry : run) {
+    if (gives(*entry.statement, "caught.next"_fact) ||
+        has_kind(*entry.statement, SignatureKind::Noise)) {
+      excused_line = entry->lines.back() + 1;
     }
-    if (said->complains) {
+    if (entry->complains) {
       // A harmless message's second line is harmless too, unless it stands by itself.
-      if (said->lines[0] != excused_line || !gives(*said.statement, "complaint.sequel"_fact)) {
-        standing.push_back(said);
+      if (entry->lines[0] != excused_line || !gives(*entry.statement, "complaint.sequel"_fact)) {
+        standing.push_back(entry);
       }
-    } else if (said->role == Role::Progress ? counters.insert(said->subject).second
-                                            : shows_more_work(*said.statement)) {
+    } else if (entry->role == Role::Progress ? counters.insert(entry->subject).second
+                                            : shows_more_work(*entry.statement)) {
       outlived.insert(outlived.end(), standing.begin(), standing.end());
       standing.clear();
     }
@@ -53,17 +53,17 @@ bool may_come_of_a_warning(const Statement& statement) {
   return form.found_in(statement.text);
 }
 
-bool is_farewell(Said said) {
-  return is_knock_on(*said.statement) &&
-         std::all_of(said->matches.begin(), said->matches.end(), [](const Match& match) {
+bool is_farewell(LogEntry entry) {
+  return is_knock_on(*entry.statement) &&
+         std::all_of(entry->matches.begin(), entry->matches.end(), [](const Match& match) {
            return match.signature->kind != SignatureKind::KnockOn ||
                   match.signature->fact == "launcher.failed"_fact ||
                   match.signature->fact == "exit.failed"_fact;
          });
 }
 
-bool speaks_for_itself(Said said) {
-  const auto& statement = *said.statement;
+bool speaks_for_itself(LogEntry entry) {
+  const auto& statement = *entry.statement;
   return (statement.complains || gives(statement, "generic.failure"_fact) ||
           gives(statement, "exit.unstarted"_fact) || gives(statement, "exit.killed"_fact)) &&
          !may_come_of_a_warning(statement);
@@ -77,13 +77,13 @@ bool is_unfinished_bar(const Statement& progress) {
 
 void weigh_complaints(Ending& ending) {
   auto& troubles = ending.troubles;
-  const auto warns = [](Said said) { return is_forewarning(*said.statement); };
+  const auto warns = [](LogEntry entry) { return is_forewarning(*entry.statement); };
   const auto complaint = standing_complaint(ending.run, ending.passed_over);
-  const auto yields = [&](Said said) {
+  const auto yields = [&](LogEntry entry) {
     const auto line = (*complaint)->lines[0];
-    if ((*complaint)->in_prose && warns(said)) return false;
-    if (warns(said)) return said.log != complaint->log || said->lines[0] < line;
-    return is_farewell(said) && said.log == complaint->log && said->lines[0] > line;
+    if ((*complaint)->in_prose && warns(entry)) return false;
+    if (warns(entry)) return entry.log != complaint->log || entry->lines[0] < line;
+    return is_farewell(entry) && entry.log == complaint->log && entry->lines[0] > line;
   };
   if (complaint && !has(troubles, *complaint) &&
       std::all_of(troubles.begin(), troubles.end(), yields)) {
@@ -101,8 +101,8 @@ void weigh_complaints(Ending& ending) {
   }
 }
 
-std::optional<Said> find_finish(const Log& log) {
-  std::optional<Said> finish;
+std::optional<LogEntry> find_finish(const Log& log) {
+  std::optional<LogEntry> finish;
   std::size_t steps_since = 0;
   const Statement* bar = nullptr;
   const Statement* bar_at_finish = nullptr;
@@ -110,7 +110,7 @@ std::optional<Said> find_finish(const Log& log) {
     if (statement.role == Role::Command) {
       if (starts_job(statement.subject)) finish.reset();
     } else if (gives(statement, "finish.work"_fact) || gives(statement, "finish.exit"_fact)) {
-      finish = Said{&log, &statement};
+      finish = LogEntry{&log, &statement};
       steps_since = 0;
       bar_at_finish = bar;
     } else if (statement.role == Role::Progress && contains(statement.subject, "|")) {

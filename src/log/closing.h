@@ -10,6 +10,6 @@ namespace cuwhy {
 void weigh_complaints(Ending& ending);
 
 // The statement that shows that the job finished, unless more work began after it.
-std::optional<Said> find_finish(const Log& log);
+std::optional<LogEntry> find_finish(const Log& log);
 
 }  // namespace cuwhy

@@ -16,7 +16,7 @@ using Role = Statement::Role;
 // Fewer new steps than this may be other ranks, or buffered output, trailing a real crash.
 constexpr std::size_t kStepsThatShowLife = 3;
 
-void append(Sayings& to, const Sayings& from) { to.insert(to.end(), from.begin(), from.end()); }
+void append(LogEntries& to, const LogEntries& from) { to.insert(to.end(), from.begin(), from.end()); }
 
 bool is_trouble(const Statement& statement) {
   if (has_kind(statement, SignatureKind::Noise)) return false;
@@ -36,8 +36,8 @@ bool shows_finite_loss(const Statement& progress) {
 }
 
 // DeepSpeed's half-made optimizer is often all that a paste shows of a failed build.
-bool is_ignored(Said said) {
-  return said->in_cleanup && !gives(*said.statement, "cleanup.cpu_adam"_fact);
+bool is_ignored(LogEntry entry) {
+  return entry->in_cleanup && !gives(*entry.statement, "cleanup.cpu_adam"_fact);
 }
 
 // Errors that a library prints after it has caught them. Clues named `caught.*` announce them.
@@ -74,7 +74,7 @@ class Catches {
 
 // Errors that stand together, and what the job did after the last of them.
 struct Episode {
-  Sayings troubles;
+  LogEntries troubles;
   std::size_t steps = 0;
   std::set<std::string> active_speakers;
   bool recovery = false;
@@ -82,25 +82,25 @@ struct Episode {
 
   [[nodiscard]] bool any(bool (*test)(const Statement&)) const {
     return std::any_of(troubles.begin(), troubles.end(),
-                       [&](Said s) { return test(*s.statement); });
+                       [&](LogEntry s) { return test(*s.statement); });
   }
   [[nodiscard]] bool outlived() const {
     // A batch script prints its "done" after a crash too, so that alone proves nothing.
     return steps >= kStepsThatShowLife || (steps > 0 && success && !knock_on) ||
            (recovery && !uncaught && !knock_on && (steps > 0 || success));
   }
-  void add(Said said) {
-    troubles.push_back(said);
+  void add(LogEntry entry) {
+    troubles.push_back(entry);
     steps = 0;
     active_speakers.clear();
     success = false;
     recovery =
-        announces_recovery(said->text) || (is_in_thread(*said.statement) && troubles.size() == 1);
-    knock_on = knock_on || (is_knock_on(*said.statement) && !is_ignored(said));
-    diverged = gives(*said.statement, "nan.logged"_fact) || (diverged && is_ignored(said));
-    if (is_uncaught(*said.statement) && !is_knock_on(*said.statement)) {
+        announces_recovery(entry->text) || (is_in_thread(*entry.statement) && troubles.size() == 1);
+    knock_on = knock_on || (is_knock_on(*entry.statement) && !is_ignored(entry));
+    diverged = gives(*entry.statement, "nan.logged"_fact) || (diverged && is_ignored(entry));
+    if (is_uncaught(*entry.statement) && !is_knock_on(*entry.statement)) {
       uncaught = true;
-      dead_speakers.insert(said->speaker.label);
+      dead_speakers.insert(entry->speaker.label);
     }
   }
 
@@ -132,12 +132,12 @@ bool still_stands(const Episode& episode, bool knock_ons_follow) {
 
 // "Out of memory, skipping the batch" as a log's last word is no failure.
 bool dealt_with(const Episode& episode) {
-  return std::all_of(episode.troubles.begin(), episode.troubles.end(), [&](Said said) {
-    if (is_ignored(said)) return true;
-    if (said->role == Role::Exception || has_kind(*said.statement, SignatureKind::Warning)) {
+  return std::all_of(episode.troubles.begin(), episode.troubles.end(), [&](LogEntry entry) {
+    if (is_ignored(entry)) return true;
+    if (entry->role == Role::Exception || has_kind(*entry.statement, SignatureKind::Warning)) {
       return false;
     }
-    return announces_recovery(said->text) || (episode.success && said->role == Role::Warning);
+    return announces_recovery(entry->text) || (episode.success && entry->role == Role::Warning);
   });
 }
 
@@ -165,15 +165,15 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
   std::size_t training_steps = 0;
   Catches catches;
   for (const auto& statement : statements) {
-    const Said said{&log, &statement};
-    ending.run.push_back(said);
+    const LogEntry entry{&log, &statement};
+    ending.run.push_back(entry);
     auto& episode = episodes.back();
     catches.read(statement);
     if (is_trouble(statement) && catches.cover(statement)) {
-      ending.passed_over.push_back(said);
+      ending.passed_over.push_back(entry);
     } else if (is_trouble(statement)) {
       if (episode.outlived() || dies_again(episode, statement)) episodes.emplace_back();
-      episodes.back().add(said);
+      episodes.back().add(entry);
       ending.progressed = training_steps >= kStepsThatShowLife;
     } else if (statement.role == Role::Progress) {
       const bool new_step = is_new_step(statement, bar_counters);
@@ -203,7 +203,7 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
 
 bool shows_life(const Ending& ending) {
   return ending.finished || std::any_of(ending.run.begin(), ending.run.end(),
-                                        [](Said said) { return said->role == Role::Progress; });
+                                        [](LogEntry entry) { return entry->role == Role::Progress; });
 }
 
 Ending succeeded_by(Ending before, Ending after) {
@@ -236,8 +236,8 @@ Ending end_of_runs(const Log& log, Statements statements) {
     const auto next = std::find_if(begin + 1, end, opens_run);
     auto run = end_of_run(log, {begin, next});
     // "Starting training" follows a job's own start-up warnings: only a death surely ends a run.
-    const bool over = std::any_of(ending.troubles.begin(), ending.troubles.end(), [&](Said said) {
-      return begin->role == Role::Command || !has_kind(*said.statement, SignatureKind::Warning);
+    const bool over = std::any_of(ending.troubles.begin(), ending.troubles.end(), [&](LogEntry entry) {
+      return begin->role == Role::Command || !has_kind(*entry.statement, SignatureKind::Warning);
     });
     const bool has_outcome = !run.troubles.empty() || shows_life(run);
     if (has_outcome && (over || (begin->role == Role::Command && ending.troubles.empty()))) {
@@ -256,7 +256,7 @@ Ending end_of_log(const Log& log) {
   const Statements statements = log.statements;
   auto ending = end_of_runs(log, statements);
   const bool quiet = std::all_of(ending.troubles.begin(), ending.troubles.end(),
-                                 [](Said said) { return is_forewarning(*said.statement); });
+                                 [](LogEntry entry) { return is_forewarning(*entry.statement); });
   if (quiet && !ending.earlier.empty()) {
     if (const auto end = end_of_unanswered_crash(statements); end > 0) {
       auto crashed = end_of_runs(log, statements.first(end));
@@ -268,8 +268,8 @@ Ending end_of_log(const Log& log) {
 }
 
 bool has_own_exception(const Ending& ending) {
-  return std::any_of(ending.troubles.begin(), ending.troubles.end(), [](Said said) {
-    return said->role == Role::Exception && !is_knock_on(*said.statement);
+  return std::any_of(ending.troubles.begin(), ending.troubles.end(), [](LogEntry entry) {
+    return entry->role == Role::Exception && !is_knock_on(*entry.statement);
   });
 }
 
@@ -334,9 +334,9 @@ bool is_aftermath(const Statement& statement) {
          (top.style == Frame::Style::IPython && statement.subject == "NameError");
 }
 
-bool only_knock_ons(const Sayings& troubles) {
+bool only_knock_ons(const LogEntries& troubles) {
   return std::all_of(troubles.begin(), troubles.end(),
-                     [](Said said) { return is_knock_on(*said.statement); });
+                     [](LogEntry entry) { return is_knock_on(*entry.statement); });
 }
 
 Ending find_ending(const std::vector<Log>& logs, bool one_job) {

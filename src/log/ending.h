@@ -8,20 +8,20 @@
 namespace cuwhy {
 
 // A statement, with the log that it stands in.
-struct Said {
+struct LogEntry {
   const Log* log = nullptr;
   const Statement* statement = nullptr;
   const Statement* operator->() const { return statement; }
-  bool operator==(const Said&) const = default;
+  bool operator==(const LogEntry&) const = default;
 };
-using Sayings = std::vector<Said>;
+using LogEntries = std::vector<LogEntry>;
 
 // How a job ended, by one log or by the logs of all its ranks.
 struct Ending {
-  Sayings run;          // all of the last run
-  Sayings troubles;     // the errors that ended it, knock-on ones too; none if it was healthy
-  Sayings passed_over;  // the errors that it survived
-  Sayings earlier;      // the errors that ended the run before
+  LogEntries run;          // all of the last run
+  LogEntries troubles;     // the errors that ended it, knock-on ones too; none if it was healthy
+  LogEntries passed_over;  // the errors that it survived
+  LogEntries earlier;      // the errors that ended the run before
   bool progressed = false;
   bool finished = false;  // the run says that it succeeded, if only by a bare "done"
   bool went_on = false;   // other work followed the failure
@@ -38,7 +38,7 @@ bool is_forewarning(const Statement& statement);
 bool is_knock_on(const Statement& statement);
 // It is the failure only if no other exception came before it.
 bool is_aftermath(const Statement& statement);
-bool only_knock_ons(const Sayings& troubles);
+bool only_knock_ons(const LogEntries& troubles);
 
 // Several logs are the ranks of one job, or its attempts in order.
 Ending find_ending(const std::vector<Log>& logs, bool one_job);

@@ -6,15 +6,15 @@
 namespace cuwhy {
 namespace {
 
-bool any_recognised(const Sayings& chain) {
+bool any_recognised(const LogEntries& chain) {
   return std::any_of(chain.begin(), chain.end(),
-                     [](Said s) { return is_recognised(*s.statement); });
+                     [](LogEntry s) { return is_recognised(*s.statement); });
 }
 
-bool is_cut_off(const Sayings& chain) { return chain.front()->subject.empty(); }
+bool is_cut_off(const LogEntries& chain) { return chain.front()->subject.empty(); }
 
-bool same_error(const Sayings& a, const Sayings& b) {
-  const auto message = [](const Sayings& chain) {
+bool same_error(const LogEntries& a, const LogEntries& b) {
+  const auto message = [](const LogEntries& chain) {
     const auto line = first_line(chain.front()->text);
     return trim(line.substr(line.find(':') + 1));
   };
@@ -22,47 +22,47 @@ bool same_error(const Sayings& a, const Sayings& b) {
 }
 
 // A process's own failure is its last exception: it outlived the ones before.
-Sayings last_word(const std::vector<Sayings>& chains) {
-  const Sayings* last = nullptr;
+LogEntries last_word(const std::vector<LogEntries>& chains) {
+  const LogEntries* last = nullptr;
   for (const auto& chain : chains) {
     if (only_knock_ons(chain) || is_cut_off(chain)) continue;
     const bool aftermath = is_aftermath(*chain.front().statement);
     if (last == nullptr || !(aftermath || same_error(*last, chain))) last = &chain;
   }
-  return last == nullptr ? Sayings{} : *last;
+  return last == nullptr ? LogEntries{} : *last;
 }
 
-bool ends_from_outside(Said said) {
-  return std::any_of(said->matches.begin(), said->matches.end(), [](const Match& match) {
+bool ends_from_outside(LogEntry entry) {
+  return std::any_of(entry->matches.begin(), entry->matches.end(), [](const Match& match) {
     return match.signature->kind == SignatureKind::Error &&
            match.signature->fact.starts_with("killed.");
   });
 }
 
-std::vector<Sayings> last_words(const Sayings& troubles) {
+std::vector<LogEntries> last_words(const LogEntries& troubles) {
   // A job that had to be killed outlived what a helper such as conda printed with no traceback.
   const bool killed =
       !troubles.empty() && std::any_of(troubles.begin() + 1, troubles.end(), ends_from_outside);
-  std::map<std::pair<const Log*, std::string>, std::vector<Sayings>> chains_by_process;
-  for (const Said said : troubles) {
-    if (said->role != Statement::Role::Exception) continue;
-    if (killed && said->frames.empty() && !is_recognised(*said.statement)) continue;
-    auto& chains = chains_by_process[{said.log, said->speaker.label}];
-    if (chains.empty() || !said->chained) chains.emplace_back();
-    chains.back().push_back(said);
+  std::map<std::pair<const Log*, std::string>, std::vector<LogEntries>> chains_by_process;
+  for (const LogEntry entry : troubles) {
+    if (entry->role != Statement::Role::Exception) continue;
+    if (killed && entry->frames.empty() && !is_recognised(*entry.statement)) continue;
+    auto& chains = chains_by_process[{entry.log, entry->speaker.label}];
+    if (chains.empty() || !entry->chained) chains.emplace_back();
+    chains.back().push_back(entry);
   }
-  std::vector<Sayings> words;
+  std::vector<LogEntries> words;
   for (const auto& [process, chains] : chains_by_process) {
     if (auto word = last_word(chains); !word.empty()) words.push_back(std::move(word));
   }
   return words;
 }
 
-Sayings earliest(const std::vector<Sayings>& words) {
+LogEntries earliest(const std::vector<LogEntries>& words) {
   const bool all_timed =
       std::none_of(words.begin(), words.end(), [](auto& word) { return word[0]->time.empty(); });
-  const auto key = [&](const Sayings& word) {
-    const Said root = word.front();
+  const auto key = [&](const LogEntries& word) {
+    const LogEntry root = word.front();
     // The launcher has no label, and its own exception only reports its workers'.
     const bool launcher = root->speaker.label.empty() && !any_recognised(word);
     return std::tuple(launcher, all_timed ? root->time : "", root.log, root->lines[0]);
@@ -77,7 +77,7 @@ bool is_recognised(const Statement& statement) {
   return has_kind(statement, SignatureKind::Error) || has_kind(statement, SignatureKind::Warning);
 }
 
-Sayings first_failure(const Sayings& troubles) {
+LogEntries first_failure(const LogEntries& troubles) {
   if (const auto words = last_words(troubles); !words.empty()) return earliest(words);
 
   using Test = bool (*)(const Statement&);
@@ -91,7 +91,7 @@ Sayings first_failure(const Sayings& troubles) {
            [](auto& s) { return has_kind(s, SignatureKind::KnockOn); },
            [](auto& s) { return !s.in_cleanup || is_recognised(s); }}) {
     const auto found = std::find_if(troubles.begin(), troubles.end(),
-                                    [&](Said said) { return test(*said.statement); });
+                                    [&](LogEntry entry) { return test(*entry.statement); });
     if (found != troubles.end()) return {*found};
   }
   return {};

@@ -26,15 +26,15 @@ bool may_follow_an_error(const Statement& exception) {
          contains(first_line(exception.text), "'NoneType' object");
 }
 
-Origin origin_of(Said said, std::size_t offset = 0) {
-  const std::string_view text = said->text;
+Origin origin_of(LogEntry entry, std::size_t offset = 0) {
+  const std::string_view text = entry->text;
   const auto before = text.substr(0, offset);
   auto begin = before.rfind('\n') + 1;
-  const auto line = said->lines.at(std::count(before.begin(), before.end(), '\n'));
+  const auto line = entry->lines.at(std::count(before.begin(), before.end(), '\n'));
   // On a very long line, such as a template's signature, the match is what matters.
   const bool far = offset - begin > kLongestQuote / 2;
   if (far) begin = text.rfind(' ', offset - 1) + 1;
-  return {said.log->name, line,
+  return {entry.log->name, line,
           (far ? "..." : "") + clip(first_line(text.substr(begin)), kLongestQuote)};
 }
 
@@ -42,13 +42,13 @@ class FactWriter {
  public:
   explicit FactWriter(Facts& facts) : facts_(&facts) {}
 
-  void add(Said said, std::initializer_list<SignatureKind> kinds, Standing standing) {
+  void add(LogEntry entry, std::initializer_list<SignatureKind> kinds, Standing standing) {
     ++order_;
     std::set<std::string> opened;
-    for (const auto& match : said->matches) {
+    for (const auto& match : entry->matches) {
       if (!has(kinds, match.signature->kind)) continue;
       const auto& name = match.signature->fact;
-      const Fact fact{"true", origin_of(said, match.offset), standing, order_};
+      const Fact fact{"true", origin_of(entry, match.offset), standing, order_};
       if (!facts_->known(name)) facts_->add(name, fact);
       // The numbers of two messages must not mix.
       const bool setting = match.signature->kind == SignatureKind::Setting;
@@ -79,12 +79,12 @@ class FactWriter {
 };
 
 // The frames that lead to the failure, outermost first. A worker's come after its parent's.
-std::vector<Frame> frames_of(const Sayings& failure, const Sayings& troubles) {
+std::vector<Frame> frames_of(const LogEntries& failure, const LogEntries& troubles) {
   std::vector<Frame> frames;
   const bool wrapped =
       wraps_traceback(*failure.front().statement) || failure.front()->frames.empty();
-  const auto take = [&](Said said) {
-    frames.insert(frames.end(), said->frames.begin(), said->frames.end());
+  const auto take = [&](LogEntry entry) {
+    frames.insert(frames.end(), entry->frames.begin(), entry->frames.end());
   };
   if (wrapped) {
     std::for_each(failure.begin(), failure.end(), take);
@@ -92,29 +92,29 @@ std::vector<Frame> frames_of(const Sayings& failure, const Sayings& troubles) {
     std::for_each(failure.rbegin(), failure.rend(), take);
   }
   // An assertion is printed apart from its traceback, and a paste may put the error first.
-  for (const Said said : troubles) {
-    if (frames.empty() && said.log == failure.front().log && !is_knock_on(*said.statement))
-      take(said);
+  for (const LogEntry entry : troubles) {
+    if (frames.empty() && entry.log == failure.front().log && !is_knock_on(*entry.statement))
+      take(entry);
   }
   return frames;
 }
 
 // The exception to show: the root of a chain if cuwhy knows it, else the last word.
-Said headline(const Sayings& failure) {
+LogEntry headline(const LogEntries& failure) {
   const auto known = std::find_if(failure.begin(), failure.end(),
-                                  [](Said said) { return is_recognised(*said.statement); });
+                                  [](LogEntry entry) { return is_recognised(*entry.statement); });
   if (known != failure.end()) return *known;
   const auto own = std::find_if(failure.rbegin(), failure.rend(),
-                                [](Said said) { return !is_knock_on(*said.statement); });
+                                [](LogEntry entry) { return !is_knock_on(*entry.statement); });
   return own != failure.rend() ? *own : failure.front();
 }
 
-std::string rank_of(const Sayings& failure) {
-  const Said head = headline(failure);
+std::string rank_of(const LogEntries& failure) {
+  const LogEntry head = headline(failure);
   if (!head->speaker.rank.empty()) return head->speaker.rank;
   if (auto named = rank_in_name(head.log->name); !named.empty()) return named;
   // A parent that raises its child's error again says whose it was.
-  const Said parent = failure.front();
+  const LogEntry parent = failure.front();
   if (parent.statement == head.statement) return "";
   for (const auto& match : parent->matches) {
     if (match.signature->kind != SignatureKind::KnockOn) continue;
@@ -127,33 +127,33 @@ std::string rank_of(const Sayings& failure) {
 
 // What else went wrong near the end: knock-ons, repeats, and errors beside the failure.
 void add_other_troubles(Incident& incident, FactWriter& writer, const Ending& ending,
-                        const Sayings& failure, bool foreign) {
+                        const LogEntries& failure, bool foreign) {
   using enum SignatureKind;
-  const Said head = headline(failure);
-  for (const Said said : ending.troubles) {
-    const auto copies = 1 + said.log->alike.size();
-    if (has(failure, said)) continue;
-    if (is_knock_on(*said.statement)) {
+  const LogEntry head = headline(failure);
+  for (const LogEntry entry : ending.troubles) {
+    const auto copies = 1 + entry.log->alike.size();
+    if (has(failure, entry)) continue;
+    if (is_knock_on(*entry.statement)) {
       incident.failure->knock_ons += copies;
     } else if (foreign &&
-               !(may_follow_an_error(*head.statement) && has_kind(*said.statement, Error))) {
-      if (is_recognised(*said.statement)) incident.passed_over.push_back(origin_of(said));
+               !(may_follow_an_error(*head.statement) && has_kind(*entry.statement, Error))) {
+      if (is_recognised(*entry.statement)) incident.passed_over.push_back(origin_of(entry));
     } else {
-      if (said->subject == head->subject && !head->subject.empty())
+      if (entry->subject == head->subject && !head->subject.empty())
         incident.failure->repeats += copies;
       // Without an exception, no line of output is more the failure than another.
       const bool equal = head->role != Statement::Role::Exception;
-      const bool warns = is_forewarning(*said.statement) && !is_forewarning(*head.statement);
+      const bool warns = is_forewarning(*entry.statement) && !is_forewarning(*head.statement);
       const auto standing = equal ? Standing::Failure : Standing::Beside;
-      writer.add(said, {Error, Warning}, warns ? Standing::Forewarning : standing);
+      writer.add(entry, {Error, Warning}, warns ? Standing::Forewarning : standing);
     }
   }
 }
 
 void add_failure(Incident& incident, FactWriter& writer, const Ending& ending,
-                 const Sayings& failure) {
+                 const LogEntries& failure) {
   using enum SignatureKind;
-  const Said head = headline(failure);
+  const LogEntry head = headline(failure);
   const auto add = [&](const std::string& name, const std::string& value) {
     if (!value.empty()) incident.facts.add(name, {value});
   };
@@ -174,12 +174,12 @@ void add_failure(Incident& incident, FactWriter& writer, const Ending& ending,
   }
   add("failure.message"_fact, clip(first_line(head->text), kLongestQuote));
 
-  for (const Said said : failure) writer.add(said, {Error, Warning}, Standing::Failure);
+  for (const LogEntry entry : failure) writer.add(entry, {Error, Warning}, Standing::Failure);
   incident.failure = Failure{origin_of(head), head.log->alike.size()};
   // With no message to go on, rules may still read the frames.
   if (cut_off) incident.facts.add("failure.cut_off", {"true", origin_of(head), Standing::Failure});
   if (nothing_else) {
-    for (const Said said : ending.troubles) writer.add(said, {KnockOn}, Standing::Failure);
+    for (const LogEntry entry : ending.troubles) writer.add(entry, {KnockOn}, Standing::Failure);
   }
   add_other_troubles(incident, writer, ending, failure, foreign);
 }
@@ -189,12 +189,12 @@ void add_context(Incident& incident, FactWriter& writer, const Ending& ending,
   using enum SignatureKind;
   std::set<std::string> ranks;
   std::set<const Signature*> noted;
-  for (const Said said : ending.run) {
-    writer.add(said, {Clue, Warning}, Standing::Context);
-    if (!said->speaker.rank.empty()) ranks.insert(said->speaker.rank);
-    for (const auto& match : said->matches) {
+  for (const LogEntry entry : ending.run) {
+    writer.add(entry, {Clue, Warning}, Standing::Context);
+    if (!entry->speaker.rank.empty()) ranks.insert(entry->speaker.rank);
+    for (const auto& match : entry->matches) {
       if (match.signature->kind == Noise && noted.insert(match.signature).second) {
-        incident.harmless.push_back({origin_of(said, match.offset), match.signature->note});
+        incident.harmless.push_back({origin_of(entry, match.offset), match.signature->note});
       }
     }
   }
@@ -212,7 +212,7 @@ void add_context(Incident& incident, FactWriter& writer, const Ending& ending,
 
 // One job has finished if any of its logs says so; separate tasks only if each does.
 void add_finish(Facts& facts, const std::vector<Log>& logs, bool one_job) {
-  std::optional<Said> finish;
+  std::optional<LogEntry> finish;
   const Log* stopped = nullptr;
   const auto works = [](const Statement& s) { return s.role == Statement::Role::Progress; };
   for (const auto& log : logs) {
@@ -265,9 +265,9 @@ Incident read_incident(const std::vector<Log>& logs, Matcher& matcher, bool one_
           .add(headline(earlier), {SignatureKind::Error}, Standing::Failure);
     }
   }
-  for (const Said said : ending.passed_over) {
+  for (const LogEntry entry : ending.passed_over) {
     if (incident.passed_over.size() >= kMostNotes) break;
-    const auto origin = origin_of(said);
+    const auto origin = origin_of(entry);
     const auto same = [&](const Origin& other) { return other.text == origin.text; };
     if (std::none_of(incident.passed_over.begin(), incident.passed_over.end(), same)) {
       incident.passed_over.push_back(origin);

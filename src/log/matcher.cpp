@@ -129,6 +129,7 @@ std::vector<Match> Matcher::match(const std::string& text, bool (*wanted)(Signat
          --left) {
       const auto groups = regex.search(text, from);
       if (!groups) break;
+      matched_.insert(id);
       Match match{&signature, offset_in(text, groups->front()), groups->front().size(), {}};
       for (const auto& [name, group] : regex.named_groups()) {
         const auto value = trim(groups->at(group));

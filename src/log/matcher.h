@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "base/regex.h"
 #include "log/literal_scanner.h"
@@ -18,6 +19,8 @@ class Matcher {
   std::vector<Match> match(const Frame& frame);
   // Quickly, ids for the kinds of trouble that raw text seems to report. They may repeat.
   std::vector<std::uint32_t> landmarks(std::string_view text);
+  // The patterns that have matched so far, by their place in the knowledge.
+  [[nodiscard]] const std::set<std::uint32_t>& matched() const { return matched_; }
 
  private:
   std::vector<Match> match(const std::string& text, bool (*wanted)(SignatureKind));
@@ -26,6 +29,7 @@ class Matcher {
   LiteralScanner scanner_;
   std::optional<LiteralScanner> trouble_scanner_;
   std::map<std::uint32_t, Regex> compiled_;
+  std::set<std::uint32_t> matched_;
 };
 
 }  // namespace cuwhy

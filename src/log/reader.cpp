@@ -7,7 +7,7 @@
 #include "log/attempts.h"
 #include "log/cleaning.h"
 #include "log/complaint.h"
-#include "log/crowd.h"
+#include "log/similar_logs.h"
 #include "log/excerpt.h"
 #include "log/json_export.h"
 #include "log/notebook.h"
@@ -152,11 +152,11 @@ std::vector<Log> LogReader::read_all(const Strings& paths) {
   Strings files;
   files.reserve(sources.size());
   for (const auto& source : sources) files.push_back(source.path);
-  const auto spokesmen = choose_spokesmen(files, trouble_words_);
+  const auto representatives = choose_representatives(files, trouble_words_);
   std::map<std::size_t, Strings> spoken_for;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    auto& others = spoken_for[spokesmen[i]];
-    if (spokesmen[i] != i) others.push_back(files[i]);
+    auto& others = spoken_for[representatives[i]];
+    if (representatives[i] != i) others.push_back(files[i]);
   }
 
   std::vector<Log> logs;

@@ -10,7 +10,7 @@ constexpr std::string_view kMark = "\xEF\xBB\xBF";
 
 }  // namespace
 
-void PinEditor::repin(const Pin& pin, const std::string& wish) {
+void PinEditor::repin(const Pin& pin, const std::string& wanted) {
   static const Regex poetry(R"(^\s*["']?[\w.-]+["']?\s*=\s*(?:\{.*?version\s*=\s*)?["']([^"']*))");
   auto& line = at(pin.origin).text;
   const Regex entry(
@@ -20,11 +20,11 @@ void PinEditor::repin(const Pin& pin, const std::string& wish) {
       table && pin.origin.source.ends_with(".toml") &&
       !contains(line.substr(0, line.find('=')), "dependencies")) {
     line.replace(offset_in(line, (*table)[1]), (*table)[1].size(),
-                 wish.starts_with("==") ? wish.substr(2) : wish);
+                 wanted.starts_with("==") ? wanted.substr(2) : wanted);
   } else if (const auto found = entry.search(line)) {
-    line.replace(offset_in(line, (*found)[1]), (*found)[1].size(), wish);
+    line.replace(offset_in(line, (*found)[1]), (*found)[1].size(), wanted);
   } else if (!pin.url.empty()) {
-    line = margin(line) + pin.name + wish;
+    line = margin(line) + pin.name + wanted;
   }
 }
 
@@ -34,19 +34,19 @@ void PinEditor::remove(const Origin& origin) {
   line.removed = alone.found_in(line.text);
 }
 
-void PinEditor::add_beside(const Origin& origin, const std::string& name, const std::string& wish,
+void PinEditor::add_beside(const Origin& origin, const std::string& name, const std::string& wanted,
                            bool before) {
   auto& line = at(origin);
   const auto quote = line.text.find_first_of("\"'");
   if (!origin.source.ends_with(".toml")) {
-    (before ? line.before : line.after).push_back(margin(line.text) + name + wish);
+    (before ? line.before : line.after).push_back(margin(line.text) + name + wanted);
   } else if (contains(line.text.substr(0, quote), "=") &&
              !contains(line.text.substr(0, quote), "[")) {
-    line.after.push_back(name + " = \"" + wish + "\"");
+    line.after.push_back(name + " = \"" + wanted + "\"");
   } else if (trim(line.text.substr(0, quote)).empty()) {
-    line.before.push_back(margin(line.text) + '"' + name + wish + "\",");
+    line.before.push_back(margin(line.text) + '"' + name + wanted + "\",");
   } else if (quote != std::string::npos) {
-    line.text.insert(quote, '"' + name + wish + "\", ");
+    line.text.insert(quote, '"' + name + wanted + "\", ");
   }
 }
 

@@ -22,10 +22,10 @@ class PinEditor {
   explicit PinEditor(const FileContents& contents) : contents_(contents) {}
 
   // `wish` is what follows the name: "==1.8.1".
-  void repin(const Pin& pin, const std::string& wish);
+  void repin(const Pin& pin, const std::string& wanted);
   void remove(const Origin& origin);
   // In the manner of the entry at `origin`.
-  void add_beside(const Origin& origin, const std::string& name, const std::string& wish,
+  void add_beside(const Origin& origin, const std::string& name, const std::string& wanted,
                   bool before = false);
   void append(const std::string& path, const Strings& added);
 

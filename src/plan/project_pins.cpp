@@ -51,7 +51,7 @@ std::vector<Pin> project_pins(const std::filesystem::path& project, const std::s
   return {};
 }
 
-std::string wish_of(const std::vector<Pin>& pins) {
+std::string requirement_text(const std::vector<Pin>& pins) {
   static const Regex remote(R"(^(?:git\+)?https://[^\s$]+$)");
   const auto& first = pins.front();
   const auto name =

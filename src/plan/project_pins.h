@@ -13,6 +13,6 @@ std::vector<Pin> project_pins(const std::filesystem::path& project, const std::s
 
 // All of them as one word for the installer. Empty for an address that is local or holds a
 // password.
-std::string wish_of(const std::vector<Pin>& pins);
+std::string requirement_text(const std::vector<Pin>& pins);
 
 }  // namespace cuwhy

@@ -116,13 +116,13 @@ void add_missing_pins(Proposal& proposal, const Facts& facts) {
   }
 }
 
-Retrial retrial_of(const Facts& facts) {
+FailedStep failed_step_of(const Facts& facts) {
   static const Regex statement(R"(^\s*(?:import [\w.]+|from \w[\w.]* import \w+(?: *, *\w+)*))");
-  Retrial retrial;
-  (facts.known("tool.command") ? retrial.command : retrial.module) = facts.value("missing.name");
+  FailedStep failed_step;
+  (facts.known("tool.command") ? failed_step.command : failed_step.module) = facts.value("missing.name");
   const auto code = facts.value("failure.code");
-  if (const auto found = statement.search(code)) retrial.statement = trim(found->front());
-  return retrial;
+  if (const auto found = statement.search(code)) failed_step.statement = trim(found->front());
+  return failed_step;
 }
 
 void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
@@ -135,11 +135,11 @@ void plan(Proposal& proposal, const FixRequest& request, const Facts& facts,
   if (request.target.requirements.empty()) {
     add_missing_pins(proposal, facts);
     proposal.repair = plan_repair(causes, facts, situation, tables);
-    proposal.retrial = retrial_of(facts);
+    proposal.failed_step = failed_step_of(facts);
   } else {
     repair_requirements(proposal, facts, knowledge);
   }
-  put_into(proposal.answer, proposal.repair, tables);
+  replace_fixes(proposal.answer, proposal.repair, tables);
   proposal.edits = proposal.requirement_edits;
   add_source_edits(proposal, request, facts, tables);
   const auto& repair = proposal.repair;

@@ -20,7 +20,7 @@ struct FixRequest {
 };
 
 // What failed in the log, where that can be tried again without running the job.
-struct Retrial {
+struct FailedStep {
   std::string module;     // that was missing
   std::string command;    // likewise
   std::string statement;  // the import that failed
@@ -32,7 +32,7 @@ struct Proposal {
   Answer answer;
   Situation situation;
   Repair repair;
-  Retrial retrial;
+  FailedStep failed_step;
   std::optional<Environment> environment;  // for a requirements file, the active one
   std::filesystem::path project;
 

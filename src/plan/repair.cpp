@@ -15,18 +15,15 @@ std::optional<InstallGoal> goal_of(const Finding& cause, const Facts& facts,
   }
   const bool other_framework =
       facts.known("uses.tensorflow") || facts.known("uses.jax") || facts.known("uses.onnxruntime");
-  const bool misfit = has(
-      Strings{"gpu-newer-than-build"_cause, "gpu-older-than-build"_cause, "driver-too-old"_cause},
-      cause.id);
-  if (misfit && here.torch && here.knows_machine() && !other_framework)
+  if (cause.repair == RepairKind::TorchBuild && here.torch && here.knows_machine() && !other_framework)
     return InstallGoal::RunsHere;
   const bool lacks_torch = facts.known("torch.absent") && !facts.known("missing.name");
-  if (cause.id == "tool-not-installed"_cause && here.knows_machine() &&
+  if (cause.repair == RepairKind::MissingPackage && here.knows_machine() &&
       (lacks_torch || facts.value("missing.package") == "torch")) {
     return InstallGoal::RunsHere;
   }
   if (!here.installed && here.torch &&
-      has(Strings{"no-matching-wheel"_cause, "numpy-abi-mismatch"_cause}, cause.id)) {
+      has(std::array{RepairKind::MatchingWheel, RepairKind::Numpy1}, cause.repair)) {
     return facts.known("requirements.no_release") ? InstallGoal::RunsHere : InstallGoal::Companions;
   }
   return std::nullopt;
@@ -59,10 +56,10 @@ bool order_missing(Order& order, const Facts& facts, const Situation& here) {
     return true;
   }
   // The table may hold a limit, such as the last release that has the module.
-  auto wish = facts.known("missing.package") ? facts.value("missing.package") : package;
-  if (!pins.empty() && wish_of(pins) != package) wish = wish_of(pins);
-  if (!wish.empty()) order.added.push_back(wish);
-  return !wish.empty();
+  auto wanted = facts.known("missing.package") ? facts.value("missing.package") : package;
+  if (!pins.empty() && requirement_text(pins) != package) wanted = requirement_text(pins);
+  if (!wanted.empty()) order.added.push_back(wanted);
+  return !wanted.empty();
 }
 
 // The table of builds has only those for CUDA.
@@ -94,28 +91,7 @@ bool order_extensions(Order& order, const Finding& cause, const Situation& here)
   return order.retied.size() > before;
 }
 
-bool order_packages(Order& order, const Finding& cause, const Facts& facts, const Situation& here,
-                    const Tables& tables) {
-  const auto& id = cause.id;
-  if (id == "tool-not-installed"_cause) return order_missing(order, facts, here);
-  if (id == "numpy-abi-mismatch"_cause) {
-    // NumPy 1 has no wheels for Python 3.13.
-    order.numpy_1 = !facts.known("npabi.older") && !facts.known("npabi.bounded") &&
-                    here.python < version(3, 13);
-    return order.numpy_1;
-  }
-  if (id == "companion-version-mismatch"_cause && facts.known("companion.other_torch") &&
-      here.cpu_only && here.torch) {
-    return order_cpu_companions(order, here, tables);
-  }
-  if (id == "companion-version-mismatch"_cause)
-    return take_pins(order.added, {"triton.needed"_fact}, facts);
-  if (id.starts_with("extension-")) return order_extensions(order, cause, here);
-  if (!has(Strings{"install-corrupt"_cause, "cuda-library-missing"_cause,
-                   "cuda-library-wrong-version"_cause},
-           id)) {
-    return false;
-  }
+bool order_reinstall(Order& order, const Facts& facts) {
   const bool absent = take_pins(order.added, {"wheel.absent"_fact}, facts);
   const bool damaged = take_pins(order.reinstalled,
                                  {"package.incomplete.pin"_fact, "package.shortened.pin"_fact,
@@ -125,6 +101,29 @@ bool order_packages(Order& order, const Finding& cause, const Facts& facts, cons
     if (contains(pin, "+")) order.variant = pin.substr(pin.find('+') + 1);
   }
   return absent || damaged;
+}
+
+bool order_packages(Order& order, const Finding& cause, const Facts& facts, const Situation& here,
+                    const Tables& tables) {
+  switch (cause.repair) {
+    case RepairKind::MissingPackage:
+      return order_missing(order, facts, here);
+    case RepairKind::Numpy1:
+      // NumPy 1 has no wheels for Python 3.13.
+      order.numpy_1 = !facts.known("npabi.older") && !facts.known("npabi.bounded") &&
+                      here.python < version(3, 13);
+      return order.numpy_1;
+    case RepairKind::Companions:
+      return facts.known("companion.other_torch") && here.cpu_only && here.torch
+                 ? order_cpu_companions(order, here, tables)
+                 : take_pins(order.added, {"triton.needed"_fact}, facts);
+    case RepairKind::Extension:
+      return order_extensions(order, cause, here);
+    case RepairKind::Reinstall:
+      return order_reinstall(order, facts);
+    default:
+      return false;
+  }
 }
 
 Text summary_of(const Order& order, const Recipe& recipe, const Situation& here) {
@@ -156,7 +155,7 @@ void adopt_missing(Order& order, Situation& here, const Tables& tables) {
     // Before 2.0, the package named mmcv had no compiled code.
     const bool plain = name == "mmcv" && exact != nullptr && exact->version < version(2, 0);
     if (name == "triton" || name == "torchdata" || plain || (!companion && here.cpu_only)) {
-      order.added.push_back(pins.empty() ? name : wish_of(pins));
+      order.added.push_back(pins.empty() ? name : requirement_text(pins));
     } else if (companion && order.build == nullptr) {
       order.goal = InstallGoal::Companions;
       order.build = choose_build(order.goal, here, tables);
@@ -234,7 +233,7 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
     if (own) by_torch.push_back(cause.id);
     // A new torch brings its own companions.
     if (own && (!goal || *own < *goal)) goal = own;
-    if ((!own || cause.id == "numpy-abi-mismatch"_cause) &&
+    if ((!own || cause.repair == RepairKind::Numpy1) &&
         order_packages(order, cause, facts, here, tables) && !own) {
       repair.causes.push_back(cause.id);
     }
@@ -263,7 +262,7 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
   return repair;
 }
 
-void put_into(Answer& answer, const Repair& repair, const Tables& tables) {
+void replace_fixes(Answer& answer, const Repair& repair, const Tables& tables) {
   for (auto& cause : answer.causes) {
     if (has(repair.causes, cause.id)) cause.fixes = fixes_of(repair, tables);
     if (!has(repair.blocked, cause.id) || repair.conflict.constraints.empty()) continue;

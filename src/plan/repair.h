@@ -29,6 +29,6 @@ Repair plan_repair(const std::vector<Finding>& causes, const Facts& facts,
                    const Situation& situation, const Tables& tables);
 
 // Puts the repair first among its causes' fixes, in place of what was planned from facts alone.
-void put_into(Answer& answer, const Repair& repair, const Tables& tables);
+void replace_fixes(Answer& answer, const Repair& repair, const Tables& tables);
 
 }  // namespace cuwhy

@@ -19,40 +19,40 @@ bool serves_old_torch(const Pin& pin) {
   return (pin.conda ? conda : wheel).found_in(pin.name);
 }
 
-using Wishes = std::map<std::string, std::string>;
+using PinSets = std::map<std::string, std::string>;
 
-Wishes wishes_of(const Recipe& recipe, const Situation& here) {
+PinSets wishes_of(const Recipe& recipe, const Situation& here) {
   const auto& plan = *recipe.torch;
   const auto& build = *plan.build;
-  Wishes wishes;
+  PinSets pin_sets;
   if (here.installer.conda) {
-    for (const auto& pin : conda_pins(build, here)) wishes[pin.name] = "=" + pin.version;
-    wishes[conda_cuda_package(build)] = "=" + build.cuda.str();
+    for (const auto& pin : conda_pins(build, here)) pin_sets[pin.name] = "=" + pin.version;
+    pin_sets[conda_cuda_package(build)] = "=" + build.cuda.str();
     if (!here.windows && (plan.changes_python || !here.release_of("mkl")))
-      wishes["mkl"] = "<2024.1";
+      pin_sets["mkl"] = "<2024.1";
   } else {
     for (const auto& pin : wheel_pins(build, plan.goal, here).pins)
-      wishes[pin.name] = "==" + pin.version;
+      pin_sets[pin.name] = "==" + pin.version;
   }
   const bool bounded = std::any_of(here.limits.begin(), here.limits.end(), [](const Limit& limit) {
     return limit.package == "numpy" && !limit.range.allows(version(2, 0)) &&
            !limit.range.allows_above(version(2, 0));
   });
-  if (recipe.numpy_1 && !bounded) wishes["numpy"] = "<2";
+  if (recipe.numpy_1 && !bounded) pin_sets["numpy"] = "<2";
   for (const auto& tied : recipe.tied) {
     if (tied.address.ends_with(".whl")) {
-      wishes[tied.name] = " @ " + tied.address;
+      pin_sets[tied.name] = " @ " + tied.address;
     } else if (!tied.release.empty()) {
-      wishes[tied.name] = "==" + tied.release;
+      pin_sets[tied.name] = "==" + tied.release;
     } else if (tied.step) {
-      wishes[tied.name] = "";
+      pin_sets[tied.name] = "";
     }
   }
-  return wishes;
+  return pin_sets;
 }
 
 void add_toml_index(PinEditor& editor, const std::string& path, const std::string& text,
-                    const Recipe& recipe, const Wishes& wishes) {
+                    const Recipe& recipe, const PinSets& pin_sets) {
   const auto variant = variant_of(*recipe.torch->build);
   const auto name = "\"pytorch-" + variant + "\"";
   const Strings index{"name = " + name, "url = \"" + torch_index(recipe.installer, variant) + "\""};
@@ -63,8 +63,8 @@ void add_toml_index(PinEditor& editor, const std::string& path, const std::strin
   }
   auto lines = Strings{"", "[[tool.uv.index]]"} + index +
                Strings{"explicit = true", "", "[tool.uv.sources]"};
-  for (const auto& [package, wish] : wishes) {
-    if (contains(wish, "+cu")) lines.push_back(package + " = { index = " + name + " }");
+  for (const auto& [package, wanted] : pin_sets) {
+    if (contains(wanted, "+cu")) lines.push_back(package + " = { index = " + name + " }");
   }
   editor.append(path, lines);
 }
@@ -103,15 +103,15 @@ FileContents edit_pins(const RequirementsFile& file, const FileContents& content
                        const Recipe& recipe, const Situation& situation) {
   const auto& plan = *recipe.torch;
   const bool moves = plan.build->torch != situation.torch || plan.build->cuda != situation.cuda;
-  const auto wishes = wishes_of(recipe, situation);
-  auto unplaced = wishes;
+  const auto pin_sets = wishes_of(recipe, situation);
+  auto unplaced = pin_sets;
   PinEditor editor(contents);
   const Pin* anchor = nullptr;
   for (const auto& pin : file.pins) {
     if (!applies(pin, situation)) continue;
     const auto name = wheel_name(pin);
-    if (const auto wish = wishes.find(name); wish != wishes.end()) {
-      editor.repin(pin, wish->second);
+    if (const auto wanted = pin_sets.find(name); wanted != pin_sets.end()) {
+      editor.repin(pin, wanted->second);
       if (!pin.constraint) unplaced.erase(name);
       if (!pin.constraint && name.starts_with("torch") && (anchor == nullptr || name == "torch"))
         anchor = &pin;
@@ -121,15 +121,15 @@ FileContents edit_pins(const RequirementsFile& file, const FileContents& content
   }
   if (anchor == nullptr || anchor->conda != situation.installer.conda) return {};
   const auto& path = anchor->origin.source;
-  for (const auto& [name, wish] : unplaced) {
-    editor.add_beside(anchor->origin, anchor->conda && name == "torch" ? "pytorch" : name, wish);
+  for (const auto& [name, wanted] : unplaced) {
+    editor.add_beside(anchor->origin, anchor->conda && name == "torch" ? "pytorch" : name, wanted);
   }
   if (anchor->conda) {
     add_channels(editor, file, path, conda_channels(*plan.build, {}));
   } else if (file.format != Format::Pyproject) {
     set_indexes(editor, file, anchor->origin, recipe, situation);
-  } else if (contains(wishes.at("torch"), "+")) {
-    add_toml_index(editor, path, contents.at(path), recipe, wishes);
+  } else if (contains(pin_sets.at("torch"), "+")) {
+    add_toml_index(editor, path, contents.at(path), recipe, pin_sets);
   }
   return editor.result();
 }

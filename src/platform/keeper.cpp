@@ -45,7 +45,7 @@ void detach_input() {
   ::dup2(::open(file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 }
 
-[[noreturn]] void be_job(const KeeperOrders& orders) {
+[[noreturn]] void exec_job(const KeeperSetup& orders) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (!orders.plan->foreground) {
     ::setsid();
@@ -55,13 +55,13 @@ void detach_input() {
   ::dup2(orders.errors, STDERR_FILENO);
   if (orders.plan->before) orders.plan->before();
   ::sigprocmask(SIG_SETMASK, &orders.mask, nullptr);
-  become(orders.plan->command);
+  exec_program(orders.plan->command);
 }
 
-// Nothing if the leash closes first.
-std::optional<int> wait_for(pid_t job, int leash) {
+// Nothing if the pipe closes first.
+std::optional<int> wait_for(pid_t job, int parent_pipe) {
   const auto children = only(SIGCHLD);
-  std::array<pollfd, 2> events{{{leash, POLLIN, 0}, {::signalfd(-1, &children, 0), POLLIN, 0}}};
+  std::array<pollfd, 2> events{{{parent_pipe, POLLIN, 0}, {::signalfd(-1, &children, 0), POLLIN, 0}}};
   while (events[0].revents == 0) {
     int status = 0;
     for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -96,7 +96,7 @@ bool end_leftovers(int signal, Clock::duration patience) {
   return false;
 }
 
-[[noreturn]] void be_witness(int requests) {
+[[noreturn]] void run_forwarder(int requests) {
   std::array<int, 2> request{};
   while (::read(requests, request.data(), sizeof request) == sizeof request) {
     const auto [job, signal] = request;
@@ -111,21 +111,21 @@ bool end_leftovers(int signal, Clock::duration patience) {
 
 }  // namespace
 
-void keep(const KeeperOrders& orders) {
+void keep(const KeeperSetup& orders) {
   block_all_signals();
   std::signal(SIGCHLD, SIG_DFL);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t job = ::fork();
-  if (job == 0) be_job(orders);
+  if (job == 0) exec_job(orders);
   if (job < 0) ::_exit(1);
   ::setsid();
   rename_this_process("job-keeper");
   ::close(orders.output);
   ::close(orders.errors);
-  tell(orders.news, job);
+  tell(orders.status_pipe, job);
 
-  const auto status = wait_for(job, orders.leash);
-  tell(orders.news, status.value_or(SIGKILL));
+  const auto status = wait_for(job, orders.parent_pipe);
+  tell(orders.status_pipe, status.value_or(SIGKILL));
   const bool spared = orders.plan->foreground && status == 0;
   // Helpers such as Python's resource tracker tidy up and leave by themselves.
   if (spared) {
@@ -138,22 +138,22 @@ void keep(const KeeperOrders& orders) {
   } catch (const std::exception&) {
     // This process must not unwind into its parent's code.
   }
-  tell(orders.news, spared ? static_cast<int>(leftovers().size()) : 0);
+  tell(orders.status_pipe, spared ? static_cast<int>(leftovers().size()) : 0);
   ::_exit(0);
 }
 
-SignalForwarder::SignalForwarder() : witness_(fork_or_throw()) {
-  if (witness_ != 0) return;
+SignalForwarder::SignalForwarder() : forwarder_(fork_or_throw()) {
+  if (forwarder_ != 0) return;
   block_all_signals();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   rename_this_process("job-signals");
   requests_.writer.close();
-  be_witness(requests_.reader.number());
+  run_forwarder(requests_.reader.number());
 }
 
 SignalForwarder::~SignalForwarder() {
-  ::kill(witness_, SIGKILL);
-  ::waitpid(witness_, nullptr, 0);
+  ::kill(forwarder_, SIGKILL);
+  ::waitpid(forwarder_, nullptr, 0);
 }
 
 void SignalForwarder::forward(int job, int signal) const {

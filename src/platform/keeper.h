@@ -9,16 +9,16 @@
 namespace cuwhy {
 
 // The job's parent. It adopts the job's orphans, lives in a session of its own, and kills them all
-// when the `leash` pipe closes, which the kernel does for a cuwhy that was killed.
-struct KeeperOrders {
+// when `parent_pipe` closes, which the kernel does for a cuwhy that was killed.
+struct KeeperSetup {
   const Supervision* plan;
   sigset_t mask;  // for the job
   int output;
   int errors;
-  int leash;
-  int news;  // takes three ints: the job's process, its wait status, and how many are left running
+  int parent_pipe;
+  int status_pipe;  // takes three ints: the job's process, its wait status, and how many are left running
 };
-[[noreturn]] void keep(const KeeperOrders& orders);
+[[noreturn]] void keep(const KeeperSetup& orders);
 
 // Passes signals on. One that went to the whole process group, as Ctrl-C does, has reached the job
 // already, and only another member of the group can tell that it did.
@@ -33,7 +33,7 @@ class SignalForwarder {
 
  private:
   Pipe requests_ = make_pipe();
-  int witness_;
+  int forwarder_;
 };
 
 }  // namespace cuwhy

@@ -60,7 +60,7 @@ bool ends_within(pid_t child, std::chrono::seconds limit) {
 
 }  // namespace
 
-void become(const Command& command) {
+void exec_program(const Command& command) {
   for (const auto& [name, value] : command.variables) {
     value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
   }
@@ -93,7 +93,7 @@ Captured capture(const Command& command, std::chrono::seconds limit, std::string
     dup2(in.descriptor(), STDIN_FILENO);
     dup2(out.descriptor(), STDOUT_FILENO);
     dup2(err.descriptor(), STDERR_FILENO);
-    become(command);
+    exec_program(command);
   }
   const bool ended = ends_within(child, limit);
   kill(-child, SIGKILL);

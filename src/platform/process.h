@@ -31,7 +31,7 @@ struct Captured {
 Captured capture(const Command& command, std::chrono::seconds limit, std::string_view input = {});
 
 // For a child that was just forked. If the program cannot start, it says why and exits with 127.
-[[noreturn]] void become(const Command& command);
+[[noreturn]] void exec_program(const Command& command);
 // What a shell makes of waitpid's status.
 int shell_status(int wait_status);
 

@@ -32,7 +32,7 @@ bool is_ignored(int signal) {
 }
 
 // Takes the signal's default action now, though it is blocked.
-void suffer(int signal) {
+void take_default_action(int signal) {
   sigset_t one;
   sigset_t before;
   sigemptyset(&one);
@@ -151,7 +151,7 @@ class Supervisor {
       } else {
         forwarder_->forward(job_, signal);
       }
-      if (signal == SIGTSTP) suffer(signal);
+      if (signal == SIGTSTP) take_default_action(signal);
     }
   }
 
@@ -185,7 +185,7 @@ void die_by(int signal) {
   std::fflush(nullptr);
   ::prctl(PR_SET_DUMPABLE, 0);
   std::signal(signal, SIG_DFL);
-  suffer(signal);
+  take_default_action(signal);
   ::_exit(128 + signal);
 }
 

@@ -69,5 +69,7 @@ def test_the_jobs_own_flag_does_not_choose_the_language(cuwhy, tmp_path):
 
 def test_evidence(cuwhy, tmp_path):
     venv(tmp_path / "env")
-    answer = cuwhy("check", "--env", tmp_path / "env", "--json", "--lang", "zh", env=neutral(tmp_path))
+    answer = cuwhy(
+        "check", "--env", tmp_path / "env", "--json", "--lang", "zh", env=neutral(tmp_path)
+    )
     assert "没有任何目录含有 torch" in answer.json["causes"][0]["evidence"][0]["text"]

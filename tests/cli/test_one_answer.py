@@ -140,6 +140,12 @@ near_miss = [{ log = "fan 2 has started" }]
         assert done.returncode == 0, done.stdout
         assert "[fan-stopped, likely]" in done.stdout and "replace fan 7" in done.stdout
 
+    def test_a_pattern_without_an_example_is_listed(self, cuwhy, knowledge):
+        cause = self.CAUSE.replace("patterns = [", "patterns = ['fan is jammed', ")
+        write(knowledge / "causes/hardware/fan-stopped.toml", cause)
+        listed = self.tool(cuwhy, "untested", knowledge).stdout.splitlines()
+        assert [line.split(": ")[1] for line in listed if "fan-stopped" in line] == ["fan is jammed"]
+
     @pytest.mark.parametrize("name", ["peer.lost", "npabi.older", "numpy-abi-mismatch"])
     def test_a_renamed_fact_or_cause_stops_the_build(self, cuwhy, knowledge, name):
         for file in list(knowledge.rglob("*.toml")):

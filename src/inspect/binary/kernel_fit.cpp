@@ -111,7 +111,7 @@ std::string without_digits(std::string path) {
 
 std::string name_of(KernelOutcome outcome) {
   constexpr std::array kNames{
-      "runs", "runs", "slow-compile", "unknown", "partly", "driver-too-old"_cause, "cannot-run"};
+      "runs", "runs", "slow-compile", "unknown", "partly", "driver-too-old", "cannot-run"};
   return kNames.at(static_cast<std::size_t>(outcome));
 }
 

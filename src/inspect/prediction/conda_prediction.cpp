@@ -19,7 +19,7 @@ bool lists_channel(const InstallRequest& request, std::string_view name) {
 }
 
 // "pytorch", or another word where the build may come from elsewhere.
-std::string channel_of(const InstallRequest& request, const Wish& torch) {
+std::string channel_of(const InstallRequest& request, const PinSet& torch) {
   static const Regex pytorch_build(R"(^py\d\.\d+_c)");
   static const Regex other_build(R"(^(?:cuda\d+\w*py|cpu_|gpu_))");
   for (const Pin* pin : torch.pins) {
@@ -28,7 +28,7 @@ std::string channel_of(const InstallRequest& request, const Wish& torch) {
     if (other_build.found_in(pin->build) || pin->name == "pytorch-gpu") return "other";
   }
   if (lists_channel(request, "pytorch-nightly")) return "other";
-  if (request.wish("pytorch-cuda").asked()) return "pytorch";
+  if (request.pin_set("pytorch-cuda").asked()) return "pytorch";
   for (const auto& channel : request.file->channels) {
     if (is_pytorch_channel(channel)) return "pytorch";
     if (contains(channel, "conda-forge") || contains(channel, "anaconda") || channel == "defaults")
@@ -38,7 +38,7 @@ std::string channel_of(const InstallRequest& request, const Wish& torch) {
 }
 
 // What the build string or `cpuonly` says outright.
-void take_stated_variant(Prediction& result, const InstallRequest& request, const Wish& torch) {
+void take_stated_variant(Prediction& result, const InstallRequest& request, const PinSet& torch) {
   static const Regex cuda(R"(cuda(\d+\.\d|\d{2,3}))");
   for (const Pin* pin : torch.pins) {
     if (const auto groups = cuda.search(pin->build)) {
@@ -51,7 +51,7 @@ void take_stated_variant(Prediction& result, const InstallRequest& request, cons
     result.variant_origin = pin->origin;
     return;
   }
-  const auto cpuonly = request.wish("cpuonly");
+  const auto cpuonly = request.pin_set("cpuonly");
   if (cpuonly.asked() || request.platform.system == Platform::System::Mac) {
     result.variant = "cpu";
     if (cpuonly.asked()) result.variant_origin = cpuonly.origin();
@@ -59,7 +59,7 @@ void take_stated_variant(Prediction& result, const InstallRequest& request, cons
 }
 
 // The CUDA releases of the channel's builds of a torch that the selector admits, oldest first.
-std::vector<Version> cudas_for(const Version& torch, const Wish& selector, const Tables& tables) {
+std::vector<Version> cudas_for(const Version& torch, const PinSet& selector, const Tables& tables) {
   std::vector<Version> found;
   for (const auto& build : builds_on(tables, "conda", torch)) {
     if (std::all_of(selector.pins.begin(), selector.pins.end(),
@@ -72,8 +72,8 @@ std::vector<Version> cudas_for(const Version& torch, const Wish& selector, const
 
 void from_pytorch_channel(Prediction& result, const InstallRequest& request,
                           const std::vector<Version>& releases, const Tables& tables) {
-  const auto metapackage = request.wish("pytorch-cuda");
-  const auto selector = metapackage.asked() ? metapackage : request.wish("cudatoolkit");
+  const auto metapackage = request.pin_set("pytorch-cuda");
+  const auto selector = metapackage.asked() ? metapackage : request.pin_set("cudatoolkit");
   auto matching = releases;
   std::erase_if(matching, [&](const Version& release) {
     return selector.asked() && result.variant.empty() &&
@@ -101,7 +101,7 @@ void from_pytorch_channel(Prediction& result, const InstallRequest& request,
 }
 
 // The tables do not list these channels, so only what the file pins is known.
-void from_other_channel(Prediction& result, const InstallRequest& request, const Wish& torch,
+void from_other_channel(Prediction& result, const InstallRequest& request, const PinSet& torch,
                         const std::vector<Version>& releases) {
   if (const auto* exact = torch.exact()) {
     result.torch = exact->version;
@@ -110,7 +110,7 @@ void from_other_channel(Prediction& result, const InstallRequest& request, const
     result.torch = releases.front().series();
   }
   for (const char* name : {"pytorch-cuda", "cudatoolkit", "cuda-version"}) {
-    const auto toolkit = request.wish(name);
+    const auto toolkit = request.pin_set(name);
     if (!result.variant.empty() || !toolkit.asked()) continue;
     const auto& range = toolkit.pins.front()->range;
     const auto bounds = range.bounds();
@@ -131,7 +131,7 @@ Prediction predict_conda(const InstallRequest& request, const Tables& tables) {
   result.origin = result.variant_origin = torch_origin(request);
   result.asked = !result.origin.source.empty();
   if (!result.asked) return result;
-  const auto torch = request.wish("torch");
+  const auto torch = request.pin_set("torch");
   result.channel = channel_of(request, torch);
   take_stated_variant(result, request, torch);
   auto releases = torch_releases(tables);

@@ -20,14 +20,14 @@ class PipChoice {
   PipChoice(const InstallRequest& request, const Tables& tables)
       : request_(request),
         tables_(tables),
-        wish_(request.wish("torch")),
+        pin_set_(request.pin_set("torch")),
         sources_(sources_for(request, "torch")) {}
 
   Prediction predict() {
     result_.origin = result_.variant_origin = torch_origin(request_);
     result_.asked = !result_.origin.source.empty();
     if (!result_.asked) return result_;
-    for (const Pin* pin : wish_.pins) {
+    for (const Pin* pin : pin_set_.pins) {
       if (!pin->url.empty()) return from_address(*pin);
     }
     std::vector<Version> allowed = torch_releases(tables_);
@@ -38,7 +38,7 @@ class PipChoice {
     if (!result_.torch) {
       explain_no_release();
     } else {
-      if (offered.empty()) explain_not_offered(wish_, "torch");
+      if (offered.empty()) explain_not_offered(pin_set_, "torch");
       choose_variant();
       check_companions();
       check_other_packages();
@@ -53,8 +53,8 @@ class PipChoice {
 
   // Some early releases were uploaded again, as 1.0.1.post2 was.
   [[nodiscard]] bool is_wanted(const Version& release) const {
-    const auto* exact = wish_.exact();
-    return wish_.allows(release) || (release < version(1, 4) && exact != nullptr &&
+    const auto* exact = pin_set_.exact();
+    return pin_set_.allows(release) || (release < version(1, 4) && exact != nullptr &&
                                      exact->bound.post && exact->version == release);
   }
 
@@ -72,7 +72,7 @@ class PipChoice {
     const auto builds = builds_of(tables_, torch);
     return std::any_of(builds.begin(), builds.end(),
                        [&](auto* build) { return label_of(*build) == label; }) ||
-           (torch >= kFirstIncomplete && (wish_.exact() != nullptr || !is_listed(label)));
+           (torch >= kFirstIncomplete && (pin_set_.exact() != nullptr || !is_listed(label)));
   }
 
   [[nodiscard]] bool is_listed(const std::string& label) const {
@@ -81,7 +81,7 @@ class PipChoice {
   }
 
   [[nodiscard]] bool offers(const Source& source, const Version& torch) const {
-    auto label = wish_.label();
+    auto label = pin_set_.label();
     if (source.kind == Kind::Opaque) return true;
     if (label.empty()) label = source.kind == Kind::Page ? "cpu" : source.label;
     return source.holds(torch, label) && was_built(torch, label);
@@ -96,7 +96,7 @@ class PipChoice {
     const auto* exact = pin.range.exact();
     if (exact == nullptr || exact->bound.is_prerelease() || !contains(pin.url, "pytorch"))
       return result_;
-    result_.variant = exact->bound.local.empty() ? label_in_address(pin.url) : Wish{{&pin}}.label();
+    result_.variant = exact->bound.local.empty() ? label_in_address(pin.url) : PinSet{{&pin}}.label();
     static const Regex python_tag(R"(-cp(\d)(\d{1,2})-cp)");
     if (const auto tag = python_tag.search(pin.url)) {
       const auto python = *Version::parse(std::string((*tag)[1]) + "." + std::string((*tag)[2]));
@@ -109,10 +109,10 @@ class PipChoice {
   }
 
   void explain_no_release() {
-    const auto* exact = wish_.exact();
+    const auto* exact = pin_set_.exact();
     std::vector<Origin> lines;
     const auto releases = torch_releases(tables_);
-    const bool each_possible = std::all_of(wish_.pins.begin(), wish_.pins.end(), [&](auto* pin) {
+    const bool each_possible = std::all_of(pin_set_.pins.begin(), pin_set_.pins.end(), [&](auto* pin) {
       lines.push_back(pin->origin);
       return std::any_of(releases.begin(), releases.end(),
                          [&](const Version& release) { return pin->range.allows(release); });
@@ -125,21 +125,21 @@ class PipChoice {
     }
     // The newest series may have gained a patch release.
     if (exact->version.series() < releases.front().series() && !has_source(Kind::Opaque)) {
-      result_.obstacles.push_back({"no_release", "true", {wish_.origin()}});
+      result_.obstacles.push_back({"no_release", "true", {pin_set_.origin()}});
     }
   }
 
-  void explain_not_offered(const Wish& wish, const std::string& package) {
-    const auto label = wish.label();
-    std::vector<Origin> lines{wish.pins.empty() ? result_.origin : wish.origin()};
+  void explain_not_offered(const PinSet& pin_set, const std::string& package) {
+    const auto label = pin_set.label();
+    std::vector<Origin> lines{pin_set.pins.empty() ? result_.origin : pin_set.origin()};
     for (const auto& source : sources_) lines.push_back(source.origin);
-    const auto release = wish.exact() != nullptr ? wish.exact()->version : *result_.torch;
+    const auto release = pin_set.exact() != nullptr ? pin_set.exact()->version : *result_.torch;
     const auto name = package + " " + release.str() + (label.empty() ? "" : "+" + label);
     const bool lts = result_.torch == Version{{1, 8, 2}, 3};
     if (!label.empty() && was_built(*result_.torch, label)) {
       result_.obstacles.push_back({"no_index", name, lines});
       const auto full =
-          wish.exact()->bound.local.starts_with("rocm") ? wish.exact()->bound.local : label;
+          pin_set.exact()->bound.local.starts_with("rocm") ? pin_set.exact()->bound.local : label;
       result_.obstacles.push_back({"index", (lts ? "lts/1.8/" : "") + full, {}});
     } else {
       result_.obstacles.push_back({"not_offered", name, lines});
@@ -158,7 +158,7 @@ class PipChoice {
 
   // Of one release, any labelled build outranks PyPI's, and labels compare as text: cu92 > cu110.
   void choose_variant() {
-    result_.variant = wish_.label();
+    result_.variant = pin_set_.label();
     if (!result_.variant.empty()) return;
     bool on_pypi = false;
     for (const auto& source : sources_) {
@@ -202,12 +202,12 @@ class PipChoice {
 
   // torchvision refuses a torch of another major CUDA. torchaudio began to compare with 0.13, and
   // until 2.11.1 refused another minor CUDA too.
-  void compare_cuda(const std::string& package, const Wish& wish) {
+  void compare_cuda(const std::string& package, const PinSet& pin_set) {
     const auto chosen =
         std::ranges::find(result_.companions, package, &std::pair<std::string, Fact>::first);
     if (!result_.variant.starts_with("cu") || chosen == result_.companions.end()) return;
     const auto release = *Version::parse(chosen->second.value);
-    const auto label = wish.label();
+    const auto label = pin_set.label();
     const bool audio = package == "torchaudio";
     if (label.empty() ? release < version(0, audio ? 13 : 5) : !label.starts_with("cu")) return;
     const auto ours = parse_packed(result_.variant);
@@ -217,24 +217,24 @@ class PipChoice {
       return;
     result_.obstacles.push_back({label.empty() ? "pypi_cuda" : "other_cuda",
                                  label.empty() ? package + " " + release.str() : package,
-                                 {wish.origin(), result_.variant_origin}});
+                                 {pin_set.origin(), result_.variant_origin}});
   }
 
   void check_companions() {
     for (const auto& package : companion_names()) {
-      const auto wish = request_.wish(package);
-      const auto label = wish.label();
-      const bool own_wheel = std::any_of(wish.pins.begin(), wish.pins.end(),
+      const auto pin_set = request_.pin_set(package);
+      const auto label = pin_set.label();
+      const bool own_wheel = std::any_of(pin_set.pins.begin(), pin_set.pins.end(),
                                          [](const Pin* pin) { return !pin->url.empty(); });
       const auto sources = sources_for(request_, package);
-      if (wish.asked() && !label.empty() && !own_wheel &&
+      if (pin_set.asked() && !label.empty() && !own_wheel &&
           std::none_of(sources.begin(), sources.end(),
                        [&](const Source& s) { return s.holds(*result_.torch, label); })) {
-        explain_not_offered(wish, package);
+        explain_not_offered(pin_set, package);
       }
-      if (wish.asked() && !own_wheel) compare_cuda(package, wish);
+      if (pin_set.asked() && !own_wheel) compare_cuda(package, pin_set);
       // One variant's index ends with the companions of its last torch.
-      if (wish.exact() == nullptr && !has_source(Kind::Pypi)) {
+      if (pin_set.exact() == nullptr && !has_source(Kind::Pypi)) {
         std::erase_if(result_.companions, [&](auto& entry) { return entry.first == package; });
       }
     }
@@ -263,7 +263,7 @@ class PipChoice {
 
   const InstallRequest& request_;
   const Tables& tables_;
-  Wish wish_;
+  PinSet pin_set_;
   std::vector<Source> sources_;
   Prediction result_;
 };

@@ -32,7 +32,7 @@ void explain_no_python(Prediction& prediction, const InstallRequest& request,
     if (build == nullptr || build->max_python.length == 0) continue;
     if (request.takes_python(least, most)) {
       name = package + " " + build->release.str();
-      line = request.wish(package).origin();
+      line = request.pin_set(package).origin();
     }
     least = std::max(least, build->min_python);
     most = std::min(most, build->max_python);
@@ -48,21 +48,21 @@ void explain_no_python(Prediction& prediction, const InstallRequest& request,
 void add_conflict(Prediction& prediction, const InstallRequest& request, const Tables& tables) {
   for (const auto& package : companion_names()) {
     if (companion_for(request, package, *prediction.torch, tables).possible) continue;
-    const auto wish = request.wish(package);
-    const auto name = package + (wish.exact() != nullptr ? " " + wish.exact()->version.str() : "");
-    prediction.obstacles.push_back({"conflict", name, {wish.origin(), prediction.origin}});
+    const auto pin_set = request.pin_set(package);
+    const auto name = package + (pin_set.exact() != nullptr ? " " + pin_set.exact()->version.str() : "");
+    prediction.obstacles.push_back({"conflict", name, {pin_set.origin(), prediction.origin}});
   }
 }
 
 void add_companions(Prediction& prediction, const InstallRequest& request, const Tables& tables) {
   for (const auto& package : companion_names()) {
-    const auto wish = request.wish(package);
-    if (!wish.asked()) continue;
+    const auto pin_set = request.pin_set(package);
+    if (!pin_set.asked()) continue;
     const auto* build = companion_for(request, package, *prediction.torch, tables).build;
-    if (wish.exact() != nullptr) {
-      prediction.companions.push_back({package, {wish.exact()->version.str(), wish.origin()}});
+    if (pin_set.exact() != nullptr) {
+      prediction.companions.push_back({package, {pin_set.exact()->version.str(), pin_set.origin()}});
     } else if (build != nullptr) {
-      prediction.companions.push_back({package, {build->release.str(), wish.origin()}});
+      prediction.companions.push_back({package, {build->release.str(), pin_set.origin()}});
     }
   }
 }
@@ -86,13 +86,13 @@ std::vector<Version> torch_releases(const Tables& tables) {
 }
 
 Origin torch_origin(const InstallRequest& request) {
-  const auto torch = request.wish("torch");
+  const auto torch = request.pin_set("torch");
   if (torch.limited() && torch.asked()) return torch.origin();
   Origin origin = torch.asked() ? torch.origin() : Origin{};
   for (const auto& package : companion_names()) {
-    const auto wish = request.wish(package);
-    if (wish.asked() && wish.limited()) return torch.limited() ? torch.origin() : wish.origin();
-    if (wish.asked() && origin.source.empty()) origin = wish.origin();
+    const auto pin_set = request.pin_set(package);
+    if (pin_set.asked() && pin_set.limited()) return torch.limited() ? torch.origin() : pin_set.origin();
+    if (pin_set.asked() && origin.source.empty()) origin = pin_set.origin();
   }
   return origin;
 }
@@ -119,7 +119,7 @@ void choose_release(Prediction& prediction, const InstallRequest& request,
   }
   if (!prediction.torch) {
     // Where the companions want different releases, torchvision's is taken to be the one meant.
-    const auto vision = relaxed.wish("torchvision");
+    const auto vision = relaxed.pin_set("torchvision");
     const auto meant = std::find_if(releases.begin(), releases.end(), [&](const Version& release) {
       return vision.limited() && companion_for(relaxed, "torchvision", release, tables).possible;
     });
@@ -131,7 +131,7 @@ void choose_release(Prediction& prediction, const InstallRequest& request,
     }
   }
   prediction.newest = prediction.torch == newest_release(tables, "torch") &&
-                      request.wish("torch").allows_above(*prediction.torch);
+                      request.pin_set("torch").allows_above(*prediction.torch);
   add_companions(prediction, relaxed, tables);
 }
 
@@ -142,11 +142,11 @@ Prediction predict(InstallRequest request, const Tables& tables) {
   auto by_pip = predict_pip(request, tables);
   if (!by_conda.asked) return by_pip;
   if (!by_pip.asked) return by_conda;
-  const auto wish = request.wish("torch");
-  const bool kept = wish.label().empty() &&
-                    (by_conda.torch ? wish.allows(*by_conda.torch) &&
+  const auto pin_set = request.pin_set("torch");
+  const bool kept = pin_set.label().empty() &&
+                    (by_conda.torch ? pin_set.allows(*by_conda.torch) &&
                                           companions_admit(request, *by_conda.torch, tables)
-                                    : wish.exact() == nullptr);
+                                    : pin_set.exact() == nullptr);
   return kept ? by_conda : by_pip;
 }
 

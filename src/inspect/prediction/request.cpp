@@ -4,26 +4,26 @@
 
 namespace cuwhy {
 
-bool Wish::asked() const {
+bool PinSet::asked() const {
   return std::any_of(pins.begin(), pins.end(), [](const Pin* pin) { return !pin->constraint; });
 }
 
-bool Wish::allows(const Version& release) const {
+bool PinSet::allows(const Version& release) const {
   return std::all_of(pins.begin(), pins.end(),
                      [&](const Pin* pin) { return pin->range.allows(release); });
 }
 
-bool Wish::allows_above(const Version& release) const {
+bool PinSet::allows_above(const Version& release) const {
   return std::all_of(pins.begin(), pins.end(),
                      [&](const Pin* pin) { return pin->range.allows_above(release); });
 }
 
-bool Wish::limited() const {
+bool PinSet::limited() const {
   return std::any_of(pins.begin(), pins.end(),
                      [](const Pin* pin) { return !pin->range.bounds().empty(); });
 }
 
-const VersionRange::Clause* Wish::exact() const {
+const VersionRange::Clause* PinSet::exact() const {
   const VersionRange::Clause* found = nullptr;
   for (const Pin* pin : pins) {
     const auto* clause = pin->range.exact();
@@ -32,13 +32,13 @@ const VersionRange::Clause* Wish::exact() const {
   return found;
 }
 
-std::string Wish::label() const {
+std::string PinSet::label() const {
   const auto* clause = exact();
   // As in 1.13.1+cu117.with.pypi.cudnn and 2.1.0+cpu.cxx11.abi.
   return clause == nullptr ? "" : clause->bound.local.substr(0, clause->bound.local.find('.'));
 }
 
-Origin Wish::origin() const {
+Origin PinSet::origin() const {
   const auto weight = [](const Pin* pin) {
     const auto* clause = pin->range.exact();
     return std::tuple(!pin->url.empty(), clause != nullptr && !clause->bound.local.empty(),
@@ -54,16 +54,16 @@ bool InstallRequest::applies(const std::string& marker, const std::string& group
          marker_holds(marker, platform).value_or(true);
 }
 
-Wish InstallRequest::wish(std::string_view package) const {
-  Wish wish;
+PinSet InstallRequest::pin_set(std::string_view package) const {
+  PinSet pin_set;
   for (const auto& pin : file->pins) {
     const bool named =
         conda && package == "torch"
             ? pin.name == "pytorch" || pin.name == "pytorch-gpu" || pin.name == "pytorch-cpu"
             : pin.name == package;
-    if (named && pin.conda == conda && applies(pin.marker, pin.group)) wish.pins.push_back(&pin);
+    if (named && pin.conda == conda && applies(pin.marker, pin.group)) pin_set.pins.push_back(&pin);
   }
-  return wish;
+  return pin_set;
 }
 
 bool InstallRequest::takes_python(const Version& least, const Version& most) const {
@@ -95,15 +95,15 @@ Version newest_release(const Tables& tables, std::string_view package) {
 
 Companion companion_for(const InstallRequest& request, const std::string& package,
                         const Version& torch, const Tables& tables) {
-  const auto wish = request.wish(package);
-  const auto* exact = wish.exact();
-  const bool own_wheel = std::any_of(wish.pins.begin(), wish.pins.end(),
+  const auto pin_set = request.pin_set(package);
+  const auto* exact = pin_set.exact();
+  const bool own_wheel = std::any_of(pin_set.pins.begin(), pin_set.pins.end(),
                                      [](const Pin* pin) { return !pin->url.empty(); });
-  if (!wish.asked() || (own_wheel && exact == nullptr)) return {};
+  if (!pin_set.asked() || (own_wheel && exact == nullptr)) return {};
   bool in_tables = false;
   const PypiBuild* best = nullptr;
   for (const auto& build : tables.pypi_builds) {
-    if (build.package != package || !wish.allows(build.release)) continue;
+    if (build.package != package || !pin_set.allows(build.release)) continue;
     in_tables = true;
     // Conda's channels have yanked nothing.
     if (build.yanked && exact == nullptr && !request.conda) continue;

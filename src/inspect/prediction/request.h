@@ -8,7 +8,7 @@
 namespace cuwhy {
 
 // All the lines about one package. It points into the RequirementsFile.
-struct Wish {
+struct PinSet {
   std::vector<const Pin*> pins;
 
   // Whether it is to be installed, and not only limited.
@@ -31,7 +31,7 @@ struct InstallRequest {
   bool conda = false;
 
   // Conda's "pytorch" is asked for as "torch".
-  [[nodiscard]] Wish wish(std::string_view package) const;
+  [[nodiscard]] PinSet pin_set(std::string_view package) const;
   [[nodiscard]] bool applies(const std::string& marker, const std::string& group) const;
   // A bound of length 0 is no bound.
   [[nodiscard]] bool takes_python(const Version& least, const Version& most) const;

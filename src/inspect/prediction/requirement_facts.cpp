@@ -63,13 +63,13 @@ void record_numpy(Facts& facts, InstallRequest request, const Prediction& predic
       !request.takes_python(version(3, 9), wheel->max_python)) {
     return;
   }
-  Wish numpy;
+  PinSet numpy;
   Origin brought_by;
   for (const bool conda : {true, false}) {
     request.conda = conda;
-    const auto wish = request.wish("numpy");
-    numpy.pins.insert(numpy.pins.end(), wish.pins.begin(), wish.pins.end());
-    if (const auto vision = request.wish("torchvision"); vision.asked())
+    const auto pin_set = request.pin_set("numpy");
+    numpy.pins.insert(numpy.pins.end(), pin_set.pins.begin(), pin_set.pins.end());
+    if (const auto vision = request.pin_set("torchvision"); vision.asked())
       brought_by = vision.origin();
   }
   if (!numpy.asked() && brought_by.source.empty()) return;
@@ -180,15 +180,15 @@ void add_gaps(Inspection& inspection, const RequirementsFile& file, const Predic
 
 // These pin one torch each, and the tables do not say which.
 bool is_pinned_by_another(const InstallRequest& request, const Prediction& prediction) {
-  if (prediction.conda || request.wish("torch").exact() != nullptr) return false;
+  if (prediction.conda || request.pin_set("torch").exact() != nullptr) return false;
   for (const auto& package : companion_names()) {
-    if (request.wish(package).exact() != nullptr) return false;
+    if (request.pin_set(package).exact() != nullptr) return false;
   }
   const Strings names{"vllm",      "sglang",   "xformers", "torchtext",
                       "torchdata", "allennlp", "unsloth",  "whisperx"};
   return std::any_of(names.begin(), names.end(), [&](const auto& name) {
-    const auto wish = request.wish(name);
-    return wish.asked() && (wish.exact() != nullptr || name == "vllm" || name == "allennlp");
+    const auto pin_set = request.pin_set(name);
+    return pin_set.asked() && (pin_set.exact() != nullptr || name == "vllm" || name == "allennlp");
   });
 }
 
@@ -225,7 +225,7 @@ void add_requirement_facts(Inspection& inspection, const RequirementsFile& file,
     prediction.asked = true;
   }
   facts.derive("requirements", "true");
-  if (const auto misnamed = request.wish("pytorch"); misnamed.asked()) {
+  if (const auto misnamed = request.pin_set("pytorch"); misnamed.asked()) {
     facts.add("requirements.misnamed", {"true", misnamed.origin()});
   }
   if (prediction.asked) {

@@ -54,7 +54,7 @@ std::vector<Source> sources_for(const InstallRequest& request, std::string_view 
   std::vector<Source> merged;
   std::vector<Source> preferred;
   bool with_pypi = true;
-  const bool labelled = !request.wish(package).label().empty();
+  const bool labelled = !request.pin_set(package).label().empty();
   for (const auto& index : request.file->indexes) {
     if ((index.role == Role::Exclusive && index.package != package) ||
         !request.applies(index.marker, index.group)) {

@@ -5,11 +5,11 @@ namespace {
 
 constexpr int kLastMinor = 30;
 
-std::vector<Version> series_within(const Wish& wish) {
+std::vector<Version> series_within(const PinSet& pin_set) {
   std::vector<Version> series{version(2, 7)};
   for (int minor = 5; minor <= kLastMinor; ++minor) series.push_back(version(3, minor));
   std::erase_if(series, [&](const Version& python) {
-    return std::any_of(wish.pins.begin(), wish.pins.end(),
+    return std::any_of(pin_set.pins.begin(), pin_set.pins.end(),
                        [&](const Pin* pin) { return !pin->range.touches(python); });
   });
   return series;
@@ -29,11 +29,11 @@ void choose_python(Inspection& inspection, InstallRequest& request,
   auto& facts = inspection.facts;
   auto asking = request;
   asking.conda = true;
-  const bool own = asking.wish("python").asked() ||
+  const bool own = asking.pin_set("python").asked() ||
                    request.file->format == RequirementsFile::Format::CondaEnvironment;
   asking.conda = own;
-  const auto wish = asking.wish("python");
-  const auto allowed = series_within(wish);
+  const auto pin_set = asking.pin_set("python");
+  const auto allowed = series_within(pin_set);
   const auto fits = [&](const Fact& fact) {
     return has(allowed, Version::parse(fact.value).value_or(Version{}).series());
   };
@@ -42,10 +42,10 @@ void choose_python(Inspection& inspection, InstallRequest& request,
   if (const Fact* named = facts.find("python.version");
       named != nullptr && (!own || fits(*named))) {
     python = *named;
-    if (wish.asked() && !fits(*named))
-      facts.add("requirements.other_python", {"true", wish.origin()});
+    if (pin_set.asked() && !fits(*named))
+      facts.add("requirements.other_python", {"true", pin_set.origin()});
   } else if (allowed.size() == 1) {
-    python = Fact{allowed.front().str(), wish.origin()};
+    python = Fact{allowed.front().str(), pin_set.origin()};
   } else if (!own && active && fits(*active)) {
     python = active;
     // For another machine, this one's Python is only a guess.
@@ -53,7 +53,7 @@ void choose_python(Inspection& inspection, InstallRequest& request,
   }
   const auto number = python ? Version::parse(python->value) : std::nullopt;
   if (!python || !number) {
-    if (wish.asked()) request.pythons = allowed;
+    if (pin_set.asked()) request.pythons = allowed;
     request.platform.python = for_markers(allowed, tables);
     return;
   }

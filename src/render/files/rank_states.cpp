@@ -9,12 +9,12 @@ namespace {
 constexpr std::size_t kLongestError = 200;
 
 // Ranks that fail alike still differ in sizes, devices and addresses.
-std::string gist(Said said) {
+std::string gist(LogEntry said) {
   static const Regex number(R"(0x[0-9a-f]+|\d[\d.]*(?: ?(?:[KMG]iB|bytes))?)");
   return number.replace_all(clip(first_line(said->text), kLongestError), "0").substr(0, 80);
 }
 
-std::optional<std::size_t> rank_of(Said said) {
+std::optional<std::size_t> rank_of(LogEntry said) {
   if (const auto rank = parse_rank(said->speaker.rank)) return rank;
   if (const auto rank = parse_rank(rank_in_name(said.log->name))) return rank;
   static const Regex own_label(R"(\[Rank (\d+)\]|\[[^\]]* Rank (\d+)\])");
@@ -56,11 +56,11 @@ RankResults rank_results(const std::vector<Log>& logs, const Transcript& transcr
   const auto failure = first_failure(ending.troubles);
   if (failure.empty() || !are_one_job(logs)) return {};
   std::set<std::string> gists;
-  for (const Said said : failure) gists.insert(gist(said));
+  for (const LogEntry said : failure) gists.insert(gist(said));
 
   RankResults results;
   for (const auto rank : transcript.ranks()) results[rank];
-  for (const Said said : ending.troubles) {
+  for (const LogEntry said : ending.troubles) {
     const auto rank = rank_of(said);
     if (!rank) continue;
     auto state = gists.contains(gist(said)) ? RankState::Repeat : RankState::Other;

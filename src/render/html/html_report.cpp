@@ -218,7 +218,7 @@ class HtmlReport {
       page_ << "</td><td>"
             << (row.runs == 0
                     ? tr("none")
-                    : tr("{0}{1}{2} s", runs, (row.runs == 1 ? " run, " : " runs, "), seconds))
+                    : row.runs == 1 ? tr("1 run, {0} s", seconds) : tr("{0} runs, {1} s", runs, seconds))
             << "</td></tr>\n";
     }
     page_ << "</table>\n";

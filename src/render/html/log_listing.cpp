@@ -36,7 +36,7 @@ void LogListing::quote(Markup& page, const Origin& origin) const {
     page << "\">";
   }
   page << place << (listed ? "</a>" : "") << "</dt><dd><samp>";
-  page.clipped(origin.text, kLongestQuote) << "</samp></dd>\n";
+  page.clipped(page.plain(origin.words()), kLongestQuote) << "</samp></dd>\n";
 }
 
 // Where the telling part lies beyond the cut, the answer's own quote of it follows.

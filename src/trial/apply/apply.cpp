@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "platform/attended.h"
+#include "platform/interrupt_guard.h"
 #include "platform/encoding.h"
 #include "platform/files.h"
 #include "platform/host.h"
@@ -71,7 +71,7 @@ std::optional<Text> stale_edit(const Proposal& proposal) {
 }
 
 Outcome unresolved(const InstallStep& step) {
-  if (Attendance::interrupted()) return unchanged(tr("interrupted in the dry run"));
+  if (InterruptGuard::interrupted()) return unchanged(tr("interrupted in the dry run"));
   Text why = tr("the installer's dry run failed, as its words above show");
   const bool needs_torch_index =
       std::any_of(step.arguments.begin(), step.arguments.end(),
@@ -228,7 +228,7 @@ std::optional<Text> carry_out(const Proposal& proposal, Strings& written) try {
   const auto& recipe = proposal.repair.recipe;
   for (const auto& step : installs(proposal) ? recipe.steps : std::vector<InstallStep>{}) {
     if (run_step(step, is_system(proposal))) continue;
-    return Attendance::interrupted() ? tr("the install was interrupted")
+    return InterruptGuard::interrupted() ? tr("the install was interrupted")
                                      : tr("the installer failed");
   }
   if (auto stale = stale_edit(proposal)) return stale;
@@ -290,7 +290,7 @@ std::optional<Outcome> refusal_of(const Proposal& proposal, bool may_change_syst
 
 Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
   if (const auto stale = stale_edit(proposal)) return unchanged(*stale);
-  const Attendance attendance;
+  const InterruptGuard guard;
   auto record = record_for(proposal, knowledge.tables);
   const auto faults_before =
       installs(proposal) ? faults_at(record.environment, proposal.target, knowledge) : Strings{};
@@ -309,7 +309,7 @@ Outcome apply(const Proposal& proposal, const Knowledge& knowledge) {
 
   Strings written;
   const auto trouble = carry_out(proposal, written);
-  const auto failure = Attendance::interrupted() ? State::Interrupted : State::Failed;
+  const auto failure = InterruptGuard::interrupted() ? State::Interrupted : State::Failed;
   if (installs(proposal) && record.created.empty()) {
     record.after = packages_of(find_environment(record.installer.python));
   }

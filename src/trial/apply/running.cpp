@@ -7,7 +7,7 @@
 #include "inspect/environment/environment.h"
 #include "inspect/environment/installed.h"
 #include "plan/tied_packages.h"
-#include "platform/attended.h"
+#include "platform/interrupt_guard.h"
 #include "platform/files.h"
 #include "platform/output_file.h"
 
@@ -77,7 +77,7 @@ PlannedWheels planned_by_download(const fs::path& folder, const Strings& words) 
 bool run_step(const InstallStep& step, bool system_python) {
   const auto command = command_for(step, system_python);
   std::fprintf(stderr, "\n$ %s\n", shell_line(command.arguments, Shell::Posix).c_str());
-  return Attendance::run(command) == 0 && !Attendance::interrupted();
+  return InterruptGuard::run(command) == 0 && !InterruptGuard::interrupted();
 }
 
 std::optional<PlannedWheels> dry_run(InstallStep step, const Installer& installer,

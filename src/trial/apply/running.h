@@ -6,7 +6,7 @@
 
 #include "plan/steps.h"
 
-// What apply and undo share. An Attendance must be alive.
+// What apply and undo share. An InterruptGuard must be alive.
 namespace cuwhy {
 
 // Shows the command, and runs it with its progress visible.

@@ -1,6 +1,6 @@
 #include "trial/apply/undo.h"
 
-#include "platform/attended.h"
+#include "platform/interrupt_guard.h"
 #include "platform/files.h"
 #include "platform/output_file.h"
 #include "trial/apply/kept_packages.h"
@@ -80,7 +80,7 @@ Outcome restore_packages(const UndoRecord& record) {
   if (!plan.staying.empty())
     outcome.details.push_back({tr("needed by later installs"), listed(plan.staying)});
   if (ran && missing_from(now, plan.to_fetch).empty()) return outcome;
-  outcome.state = Attendance::interrupted() ? State::Interrupted : State::Failed;
+  outcome.state = InterruptGuard::interrupted() ? State::Interrupted : State::Failed;
   outcome.headline = tr("the undo did not finish; run it again to go on");
   return outcome;
 }
@@ -136,7 +136,7 @@ std::vector<Detail> undo_preview(const UndoRecord& record) {
 }
 
 Outcome undo(const UndoRecord& record) {
-  const Attendance attendance;
+  const InterruptGuard guard;
   Outcome outcome{State::Undone, {}};
   if (const auto why = why_it_stays(record)) {
     outcome.details.push_back(staying_environment(record, *why));

@@ -46,10 +46,10 @@ Strings modules_to_try(const Proposal& proposal, const Environment& environment)
   }
   if (has(proposal.repair.causes, "tool-not-installed"_cause)) {
     // A library's own message may spell the package as its makers do: "TensorBoard".
-    const auto& name = proposal.retrial.module;
+    const auto& name = proposal.failed_step.module;
     add(environment.folder_of(lower(name)) ? lower(name) : name);
   }
-  add(failed_import(proposal.retrial.statement, modules));
+  add(failed_import(proposal.failed_step.statement, modules));
   return modules;
 }
 
@@ -76,16 +76,10 @@ bool report_command(Outcome& outcome, const Environment& environment, const std:
 }
 
 // Whether the trials meet the fault that a cause stands for.
-bool is_tried(const std::string& cause, const Proposal& proposal, bool on_gpu) {
-  if (has(Strings{"tool-not-installed"_cause, "numpy-abi-mismatch"_cause,
-                  "companion-version-mismatch"_cause, "install-corrupt"_cause,
-                  "extension-abi-mismatch"_cause},
-          cause)) {
-    return true;
-  }
-  // These show only in the job's own code.
-  if (cause == "library-regression"_cause || cause.starts_with("extension-")) return false;
-  return on_gpu || (cause.starts_with("cuda-library-") && !proposal.from_logs);
+bool is_tried(const Cause& cause, const Proposal& proposal, bool on_gpu) {
+  if (cause.shown_by == ShownBy::Import) return true;
+  if (cause.shown_by == ShownBy::Job) return false;
+  return on_gpu || (cause.shown_by == ShownBy::Loader && !proposal.from_logs);
 }
 
 Outcome edits_alone(const Proposal& proposal) {
@@ -144,8 +138,8 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
                          tr("imported"), tr("import failed")) &&
             works;
   }
-  if (!proposal.retrial.command.empty() && has(repair.causes, "tool-not-installed"_cause))
-    works = report_command(outcome, environment, proposal.retrial.command) && works;
+  if (!proposal.failed_step.command.empty() && has(repair.causes, "tool-not-installed"_cause))
+    works = report_command(outcome, environment, proposal.failed_step.command) && works;
   for (const auto& tied : repair.recipe.tied) {
     if (tied.rebuild.empty()) continue;
     works = false;
@@ -153,7 +147,7 @@ Outcome verify(const Proposal& proposal, const std::string& python, const String
         {verbatim(tied.name), tr("must still be built again, as shown above")});
   }
   if (works && std::ranges::any_of(repair.causes, [&](auto& cause) {
-        return !is_tried(cause, proposal, on_gpu);
+        return !is_tried(*find_by_id(knowledge.causes, cause), proposal, on_gpu);
       })) {
     outcome.state = State::Applied;
     outcome.headline =

@@ -1,4 +1,4 @@
-#include "platform/attended.h"
+#include "platform/interrupt_guard.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ void note(int signal, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-Attendance::Attendance() {
+InterruptGuard::InterruptGuard() {
   was_interrupted = 0;
   struct sigaction action {};
   action.sa_sigaction = note;
@@ -39,19 +39,19 @@ Attendance::Attendance() {
   }
 }
 
-Attendance::~Attendance() {
+InterruptGuard::~InterruptGuard() {
   for (const int signal : kSignals) std::signal(signal, SIG_DFL);
 }
 
-bool Attendance::interrupted() { return was_interrupted != 0; }
+bool InterruptGuard::interrupted() { return was_interrupted != 0; }
 
-int Attendance::run(const Command& command) {
+int InterruptGuard::run(const Command& command) {
   if (interrupted()) return 128 + SIGINT;
   const pid_t child = fork();
   if (child < 0) throw Error(tr("cannot start a process: {0}", std::strerror(errno)));
   if (child == 0) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    become(command);
+    exec_program(command);
   }
   running_child = child;
   int status = 0;

@@ -6,12 +6,12 @@
 namespace cuwhy {
 
 // While one lives, Ctrl-C, SIGTERM and a hang-up are noted and do not end this process.
-class Attendance {
+class InterruptGuard {
  public:
-  Attendance();
-  Attendance(const Attendance&) = delete;
-  Attendance& operator=(const Attendance&) = delete;
-  ~Attendance();
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
 
   [[nodiscard]] static bool interrupted();
   // Its output goes to standard error. An interruption reaches it as Ctrl-C, on which an installer

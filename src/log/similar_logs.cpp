@@ -1,4 +1,4 @@
-#include "log/crowd.h"
+#include "log/similar_logs.h"
 
 #include <array>
 #include <atomic>
@@ -145,10 +145,10 @@ std::string time_of(const std::string& line) {
 
 }  // namespace
 
-std::vector<std::size_t> choose_spokesmen(const Strings& paths, std::string_view trouble_words) {
-  std::vector<std::size_t> spokesmen(paths.size());
-  std::iota(spokesmen.begin(), spokesmen.end(), 0);
-  if (paths.size() < kSmallestCrowd) return spokesmen;
+std::vector<std::size_t> choose_representatives(const Strings& paths, std::string_view trouble_words) {
+  std::vector<std::size_t> representatives(paths.size());
+  std::iota(representatives.begin(), representatives.end(), 0);
+  if (paths.size() < kSmallestCrowd) return representatives;
 
   auto sketches = sketch_all(paths, trouble_words);
   std::map<std::pair<Sketch::Shapes, Sketch::Shapes>, std::vector<std::size_t>> groups;
@@ -162,11 +162,11 @@ std::vector<std::size_t> choose_spokesmen(const Strings& paths, std::string_view
     std::pair<std::string, std::size_t> earliest{"~", members.front()};
     for (const auto i : members) {
       earliest = std::min(earliest, {time_of(sketches[i].value_or(Sketch{}).last_trouble), i});
-      spokesmen[i] = members.front();
+      representatives[i] = members.front();
     }
-    for (const auto i : {earliest.second, members.back()}) spokesmen[i] = i;
+    for (const auto i : {earliest.second, members.back()}) representatives[i] = i;
   }
-  return spokesmen;
+  return representatives;
 }
 
 }  // namespace cuwhy
