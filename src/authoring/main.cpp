@@ -24,9 +24,11 @@ int run(const Strings& arguments) {
   const auto is = [&](const char* command, std::size_t size) {
     return arguments.size() == size && arguments[0] == command;
   };
-  if (!is("lint", 2) && !is("untested", 2) && !is("try", 3) && !is("compile", 3) && !is("names", 3)) {
+  if (!is("lint", 2) && !is("untested", 2) && !is("try", 3) && !is("compile", 3) &&
+      !is("names", 3)) {
     throw Error(
-        "usage: cuwhy-knowledge lint FOLDER | untested FOLDER | try FOLDER LOG | compile FOLDER OUTPUT | names "
+        "usage: cuwhy-knowledge lint FOLDER | untested FOLDER | try FOLDER LOG | compile FOLDER "
+        "OUTPUT | names "
         "FOLDER SOURCES");
   }
   auto sources = load_sources(arguments[1]);
@@ -44,8 +46,8 @@ int run(const Strings& arguments) {
   }
   if (is("lint", 2)) {
     std::cout << sources.knowledge.causes.size() << " causes, " << sources.knowledge.patterns.size()
-              << " patterns (" << replay.untested.size() << " in no example), " << sources.examples.size() << " examples, " << problems.size()
-              << " problems\n";
+              << " patterns (" << replay.untested.size() << " in no example), "
+              << sources.examples.size() << " examples, " << problems.size() << " problems\n";
   }
   return problems.empty() ? 0 : 1;
 }

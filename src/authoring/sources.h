@@ -37,7 +37,7 @@ struct Sources {
   std::vector<Example> examples;
   std::vector<Reference> references;
   std::vector<Strings> literals;  // for each pattern: every match holds one of them
-  Strings written_patterns;  // each with its place
+  Strings written_patterns;       // each with its place
   Strings defined_facts;
   Strings problems;  // each starts with its file
   std::shared_ptr<std::string> bulk = std::make_shared<std::string>();

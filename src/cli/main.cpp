@@ -65,6 +65,7 @@ int run(int argc, char** argv, Language language) {
   const auto commands = subcommands();
   for (const auto& command : commands) {
     auto* parser = app.add_subcommand(command.name, command.help.in(language));
+    parser->get_help_ptr()->group(tr("Options").in(language));
     parser->group(tr("Commands").in(language));
     for (const auto& flag : command.flags) declare(*parser, flag, language);
     for (const auto& flag : output_flags) declare(*parser, flag, language);

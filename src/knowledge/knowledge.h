@@ -25,8 +25,19 @@ constexpr std::array<std::string_view, 3> kInstallGoalNames{"runs-here", "known-
                                                             "companions"};
 
 // What `cuwhy fix` installs for a cause, beside what its fixes ask for.
-enum class RepairKind { None, TorchBuild, MatchingWheel, MissingPackage, Numpy1, Companions, Extension, Reinstall };
-constexpr std::array<std::string_view, 8> kRepairKindNames{"none", "torch-build", "matching-wheel", "missing-package", "numpy-1", "companions", "extension", "reinstall"};
+enum class RepairKind {
+  None,
+  TorchBuild,
+  MatchingWheel,
+  MissingPackage,
+  Numpy1,
+  Companions,
+  Extension,
+  Reinstall
+};
+constexpr std::array<std::string_view, 8> kRepairKindNames{
+    "none",    "torch-build", "matching-wheel", "missing-package",
+    "numpy-1", "companions",  "extension",      "reinstall"};
 
 // The least that must be tried to see a cause, and so to verify its repair.
 enum class ShownBy { Import, Loader, Gpu, Job };
@@ -150,8 +161,8 @@ struct Cause {
   std::vector<FixTemplate> fixes;
   std::vector<Remark> sequels;
   void serialize(auto& archive) {
-    archive(id, family, title, explanation, retry, repair, shown_by, outranks, cured_by, wont_help, sources, rules,
-            exclusions, details, fixes, sequels);
+    archive(id, family, title, explanation, retry, repair, shown_by, outranks, cured_by, wont_help,
+            sources, rules, exclusions, details, fixes, sequels);
   }
 };
 

@@ -39,7 +39,7 @@ std::optional<LogEntry> standing_complaint(const LogEntries& run, LogEntries& ou
         standing.push_back(entry);
       }
     } else if (entry->role == Role::Progress ? counters.insert(entry->subject).second
-                                            : shows_more_work(*entry.statement)) {
+                                             : shows_more_work(*entry.statement)) {
       outlived.insert(outlived.end(), standing.begin(), standing.end());
       standing.clear();
     }

@@ -16,7 +16,9 @@ using Role = Statement::Role;
 // Fewer new steps than this may be other ranks, or buffered output, trailing a real crash.
 constexpr std::size_t kStepsThatShowLife = 3;
 
-void append(LogEntries& to, const LogEntries& from) { to.insert(to.end(), from.begin(), from.end()); }
+void append(LogEntries& to, const LogEntries& from) {
+  to.insert(to.end(), from.begin(), from.end());
+}
 
 bool is_trouble(const Statement& statement) {
   if (has_kind(statement, SignatureKind::Noise)) return false;
@@ -202,8 +204,9 @@ Ending end_of_run(const Log& log, std::span<const Statement> statements) {
 }
 
 bool shows_life(const Ending& ending) {
-  return ending.finished || std::any_of(ending.run.begin(), ending.run.end(),
-                                        [](LogEntry entry) { return entry->role == Role::Progress; });
+  return ending.finished || std::any_of(ending.run.begin(), ending.run.end(), [](LogEntry entry) {
+           return entry->role == Role::Progress;
+         });
 }
 
 Ending succeeded_by(Ending before, Ending after) {
@@ -236,9 +239,11 @@ Ending end_of_runs(const Log& log, Statements statements) {
     const auto next = std::find_if(begin + 1, end, opens_run);
     auto run = end_of_run(log, {begin, next});
     // "Starting training" follows a job's own start-up warnings: only a death surely ends a run.
-    const bool over = std::any_of(ending.troubles.begin(), ending.troubles.end(), [&](LogEntry entry) {
-      return begin->role == Role::Command || !has_kind(*entry.statement, SignatureKind::Warning);
-    });
+    const bool over =
+        std::any_of(ending.troubles.begin(), ending.troubles.end(), [&](LogEntry entry) {
+          return begin->role == Role::Command ||
+                 !has_kind(*entry.statement, SignatureKind::Warning);
+        });
     const bool has_outcome = !run.troubles.empty() || shows_life(run);
     if (has_outcome && (over || (begin->role == Role::Command && ending.troubles.empty()))) {
       ending = succeeded_by(std::move(ending), std::move(run));

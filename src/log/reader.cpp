@@ -7,12 +7,12 @@
 #include "log/attempts.h"
 #include "log/cleaning.h"
 #include "log/complaint.h"
-#include "log/similar_logs.h"
 #include "log/excerpt.h"
 #include "log/json_export.h"
 #include "log/notebook.h"
 #include "log/own_answer.h"
 #include "log/prefixes.h"
+#include "log/similar_logs.h"
 #include "log/wrapping.h"
 #include "platform/encoding.h"
 

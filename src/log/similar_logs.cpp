@@ -145,7 +145,8 @@ std::string time_of(const std::string& line) {
 
 }  // namespace
 
-std::vector<std::size_t> choose_representatives(const Strings& paths, std::string_view trouble_words) {
+std::vector<std::size_t> choose_representatives(const Strings& paths,
+                                                std::string_view trouble_words) {
   std::vector<std::size_t> representatives(paths.size());
   std::iota(representatives.begin(), representatives.end(), 0);
   if (paths.size() < kSmallestCrowd) return representatives;

@@ -119,7 +119,8 @@ void add_missing_pins(Proposal& proposal, const Facts& facts) {
 FailedStep failed_step_of(const Facts& facts) {
   static const Regex statement(R"(^\s*(?:import [\w.]+|from \w[\w.]* import \w+(?: *, *\w+)*))");
   FailedStep failed_step;
-  (facts.known("tool.command") ? failed_step.command : failed_step.module) = facts.value("missing.name");
+  (facts.known("tool.command") ? failed_step.command : failed_step.module) =
+      facts.value("missing.name");
   const auto code = facts.value("failure.code");
   if (const auto found = statement.search(code)) failed_step.statement = trim(found->front());
   return failed_step;

@@ -15,7 +15,8 @@ std::optional<InstallGoal> goal_of(const Finding& cause, const Facts& facts,
   }
   const bool other_framework =
       facts.known("uses.tensorflow") || facts.known("uses.jax") || facts.known("uses.onnxruntime");
-  if (cause.repair == RepairKind::TorchBuild && here.torch && here.knows_machine() && !other_framework)
+  if (cause.repair == RepairKind::TorchBuild && here.torch && here.knows_machine() &&
+      !other_framework)
     return InstallGoal::RunsHere;
   const bool lacks_torch = facts.known("torch.absent") && !facts.known("missing.name");
   if (cause.repair == RepairKind::MissingPackage && here.knows_machine() &&

@@ -61,7 +61,8 @@ void detach_input() {
 // Nothing if the pipe closes first.
 std::optional<int> wait_for(pid_t job, int parent_pipe) {
   const auto children = only(SIGCHLD);
-  std::array<pollfd, 2> events{{{parent_pipe, POLLIN, 0}, {::signalfd(-1, &children, 0), POLLIN, 0}}};
+  std::array<pollfd, 2> events{
+      {{parent_pipe, POLLIN, 0}, {::signalfd(-1, &children, 0), POLLIN, 0}}};
   while (events[0].revents == 0) {
     int status = 0;
     for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;) {

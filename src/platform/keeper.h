@@ -16,7 +16,8 @@ struct KeeperSetup {
   int output;
   int errors;
   int parent_pipe;
-  int status_pipe;  // takes three ints: the job's process, its wait status, and how many are left running
+  int status_pipe;  // takes three ints: the job's process, its wait status, and how many are left
+                    // running
 };
 [[noreturn]] void keep(const KeeperSetup& orders);
 

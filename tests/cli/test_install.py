@@ -128,7 +128,9 @@ def test_pip(shell, wheel, repository, failed_job, tmp_path, route):
     python = tmp_path / "bin/python"
     call = f"import cuwhy; print(cuwhy.explain(open({failed_job!r}).read())['causes'][0]['id'])"
     assert shell(python, "-c", call) == "embedding-index-out-of-range\n"
-    assert "[embedding-index" in shell(python, "-m", "cuwhy", "explain", failed_job, status=1)
+    assert "outside an embedding table" in shell(
+        python, "-m", "cuwhy", "explain", failed_job, status=1
+    )
 
 
 @pytest.mark.parametrize("tool", ["uv", "pipx"])

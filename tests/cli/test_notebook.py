@@ -189,7 +189,7 @@ def test_cell_magic_reads_what_a_gpu_kernel_writes_past_python(notebook):
         error = RuntimeError("CUDA error: device-side assert triggered")
         """)
     printed = notebook("%%cuwhy\nos.write(2, line)\ntime.sleep(1)\nraise error").printed
-    assert "outside the range of classes" in printed and RESTART in printed
+    assert "cause: a class label lies outside" in printed and RESTART in printed
 
 
 def test_ipython_in_a_terminal(cuwhy, tmp_path):

@@ -144,9 +144,11 @@ near_miss = [{ log = "fan 2 has started" }]
         cause = self.CAUSE.replace("patterns = [", "patterns = ['fan is jammed', ")
         write(knowledge / "causes/hardware/fan-stopped.toml", cause)
         listed = self.tool(cuwhy, "untested", knowledge).stdout.splitlines()
-        assert [line.split(": ")[1] for line in listed if "fan-stopped" in line] == ["fan is jammed"]
+        assert [line.split(": ")[1] for line in listed if "fan-stopped" in line] == [
+            "fan is jammed"
+        ]
 
-    @pytest.mark.parametrize("name", ["peer.lost", "npabi.older", "numpy-abi-mismatch"])
+    @pytest.mark.parametrize("name", ["peer.lost", "npabi.older", "removed-api"])
     def test_a_renamed_fact_or_cause_stops_the_build(self, cuwhy, knowledge, name):
         for file in list(knowledge.rglob("*.toml")):
             file.write_text(file.read_text().replace(name, "renamed"))

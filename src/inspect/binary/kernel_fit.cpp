@@ -110,8 +110,8 @@ std::string without_digits(std::string path) {
 }  // namespace
 
 std::string name_of(KernelOutcome outcome) {
-  constexpr std::array kNames{
-      "runs", "runs", "slow-compile", "unknown", "partly", "driver-too-old", "cannot-run"};
+  constexpr std::array kNames{"runs",   "runs",           "slow-compile", "unknown",
+                              "partly", "driver-too-old", "cannot-run"};
   return kNames.at(static_cast<std::size_t>(outcome));
 }
 

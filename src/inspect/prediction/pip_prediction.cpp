@@ -55,7 +55,7 @@ class PipChoice {
   [[nodiscard]] bool is_wanted(const Version& release) const {
     const auto* exact = pin_set_.exact();
     return pin_set_.allows(release) || (release < version(1, 4) && exact != nullptr &&
-                                     exact->bound.post && exact->version == release);
+                                        exact->bound.post && exact->version == release);
   }
 
   [[nodiscard]] bool was_built(const Version& torch, const std::string& label) const {
@@ -96,7 +96,8 @@ class PipChoice {
     const auto* exact = pin.range.exact();
     if (exact == nullptr || exact->bound.is_prerelease() || !contains(pin.url, "pytorch"))
       return result_;
-    result_.variant = exact->bound.local.empty() ? label_in_address(pin.url) : PinSet{{&pin}}.label();
+    result_.variant =
+        exact->bound.local.empty() ? label_in_address(pin.url) : PinSet{{&pin}}.label();
     static const Regex python_tag(R"(-cp(\d)(\d{1,2})-cp)");
     if (const auto tag = python_tag.search(pin.url)) {
       const auto python = *Version::parse(std::string((*tag)[1]) + "." + std::string((*tag)[2]));
@@ -112,11 +113,12 @@ class PipChoice {
     const auto* exact = pin_set_.exact();
     std::vector<Origin> lines;
     const auto releases = torch_releases(tables_);
-    const bool each_possible = std::all_of(pin_set_.pins.begin(), pin_set_.pins.end(), [&](auto* pin) {
-      lines.push_back(pin->origin);
-      return std::any_of(releases.begin(), releases.end(),
-                         [&](const Version& release) { return pin->range.allows(release); });
-    });
+    const bool each_possible =
+        std::all_of(pin_set_.pins.begin(), pin_set_.pins.end(), [&](auto* pin) {
+          lines.push_back(pin->origin);
+          return std::any_of(releases.begin(), releases.end(),
+                             [&](const Version& release) { return pin->range.allows(release); });
+        });
     if (each_possible) return result_.obstacles.push_back({"contradiction", "true", lines});
     if (exact == nullptr || releases.empty()) return;
     if (exact->version < releases.back()) {

@@ -49,7 +49,8 @@ void add_conflict(Prediction& prediction, const InstallRequest& request, const T
   for (const auto& package : companion_names()) {
     if (companion_for(request, package, *prediction.torch, tables).possible) continue;
     const auto pin_set = request.pin_set(package);
-    const auto name = package + (pin_set.exact() != nullptr ? " " + pin_set.exact()->version.str() : "");
+    const auto name =
+        package + (pin_set.exact() != nullptr ? " " + pin_set.exact()->version.str() : "");
     prediction.obstacles.push_back({"conflict", name, {pin_set.origin(), prediction.origin}});
   }
 }
@@ -60,7 +61,8 @@ void add_companions(Prediction& prediction, const InstallRequest& request, const
     if (!pin_set.asked()) continue;
     const auto* build = companion_for(request, package, *prediction.torch, tables).build;
     if (pin_set.exact() != nullptr) {
-      prediction.companions.push_back({package, {pin_set.exact()->version.str(), pin_set.origin()}});
+      prediction.companions.push_back(
+          {package, {pin_set.exact()->version.str(), pin_set.origin()}});
     } else if (build != nullptr) {
       prediction.companions.push_back({package, {build->release.str(), pin_set.origin()}});
     }
@@ -91,7 +93,8 @@ Origin torch_origin(const InstallRequest& request) {
   Origin origin = torch.asked() ? torch.origin() : Origin{};
   for (const auto& package : companion_names()) {
     const auto pin_set = request.pin_set(package);
-    if (pin_set.asked() && pin_set.limited()) return torch.limited() ? torch.origin() : pin_set.origin();
+    if (pin_set.asked() && pin_set.limited())
+      return torch.limited() ? torch.origin() : pin_set.origin();
     if (pin_set.asked() && origin.source.empty()) origin = pin_set.origin();
   }
   return origin;

@@ -216,9 +216,9 @@ class HtmlReport {
       const auto runs = std::to_string(row.runs);
       const auto seconds = std::to_string(std::lround(std::ceil(row.seconds)));
       page_ << "</td><td>"
-            << (row.runs == 0
-                    ? tr("none")
-                    : row.runs == 1 ? tr("1 run, {0} s", seconds) : tr("{0} runs, {1} s", runs, seconds))
+            << (row.runs == 0   ? tr("none")
+                : row.runs == 1 ? tr("1 run, {0} s", seconds)
+                                : tr("{0} runs, {1} s", runs, seconds))
             << "</td></tr>\n";
     }
     page_ << "</table>\n";

@@ -3,10 +3,10 @@
 #include <set>
 
 #include "base/error.h"
-#include "platform/interrupt_guard.h"
 #include "platform/encoding.h"
 #include "platform/files.h"
 #include "platform/host.h"
+#include "platform/interrupt_guard.h"
 #include "platform/output_file.h"
 #include "trial/apply/kept_packages.h"
 #include "trial/apply/running.h"
@@ -229,7 +229,7 @@ std::optional<Text> carry_out(const Proposal& proposal, Strings& written) try {
   for (const auto& step : installs(proposal) ? recipe.steps : std::vector<InstallStep>{}) {
     if (run_step(step, is_system(proposal))) continue;
     return InterruptGuard::interrupted() ? tr("the install was interrupted")
-                                     : tr("the installer failed");
+                                         : tr("the installer failed");
   }
   if (auto stale = stale_edit(proposal)) return stale;
   for (const auto& edit : proposal.edits) {

@@ -7,8 +7,8 @@
 #include "inspect/environment/environment.h"
 #include "inspect/environment/installed.h"
 #include "plan/tied_packages.h"
-#include "platform/interrupt_guard.h"
 #include "platform/files.h"
+#include "platform/interrupt_guard.h"
 #include "platform/output_file.h"
 
 namespace cuwhy {

@@ -1,7 +1,7 @@
 #include "trial/apply/undo.h"
 
-#include "platform/interrupt_guard.h"
 #include "platform/files.h"
+#include "platform/interrupt_guard.h"
 #include "platform/output_file.h"
 #include "trial/apply/kept_packages.h"
 #include "trial/apply/undo_plan.h"
