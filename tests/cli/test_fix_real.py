@@ -130,7 +130,9 @@ def assert_repaired_and_undone(fix, prefix, installer, args, symptom):
     before = installed(prefix)
     assert not works()
     result = fix("--env", prefix, "--apply", "--yes", "--json", *args)
-    assert (result.status, result.json["outcome"]["state"]) == (0, "verified"), result.stdout
+    # A fault of a GPU that is not here cannot be tried again.
+    state = "applied" if {"--gpu", "--driver"} & set(args) else "verified"
+    assert (result.status, result.json["outcome"]["state"]) == (0, state), result.stdout
     program = result.json["repair"]["commands"][0].split()[0]
     assert program in {"uv": ["uv"], "conda": CONDAS}.get(
         installer, [f"{prefix}/bin/python3", f"{prefix}/bin/python"]
@@ -237,7 +239,7 @@ def test_conda_makes_the_environment_for_another_python(fix, conda_forge, uv):
         record.unlink()
         record.write_text("pip\n")
     result = fix("--env", prefix, "--driver", "440.33", "--apply", "--yes", "--json")
-    assert (result.status, result.json["outcome"]["state"]) == (0, "verified"), result.stdout
+    assert (result.status, result.json["outcome"]["state"]) == (0, "applied"), result.stdout
     made = Path(result.json["repair"]["new_environment"])
     assert any(name.startswith("python-3.10.") for name in conda_packages(made))
     run(made / "bin/python", "-c", "import torch; assert torch.version.cuda == '10.2'")
