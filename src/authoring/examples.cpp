@@ -39,8 +39,7 @@ std::string unmet(const Example& example, const Answer& answer, const Strings& i
   }
   for (const auto& condition : example.facts) {
     if (evaluate(condition, facts) == Truth::True) continue;
-    return condition.fact + " " + name_of(condition.op, kOperatorNames) + " " + condition.operand +
-           " (it is `" + facts.value(condition.fact) + "`)";
+    return in_backticks(condition) + " (it is `" + facts.value(condition.fact) + "`)";
   }
   const auto text = example.log.empty() ? check_as_text(answer, {.in_full = true})
                                         : answer_as_text(answer, {.in_full = true});

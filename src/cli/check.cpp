@@ -3,6 +3,7 @@
 #include "app/answer.h"
 #include "base/error.h"
 #include "cli/reporting.h"
+#include "platform/files.h"
 #include "platform/input.h"
 #include "render/cluster_report.h"
 #include "render/json_report.h"
@@ -48,7 +49,7 @@ int check(CheckOptions options, const OutputOptions& output) {
   find_requirements_file(options.target, output);
   if (options.nodes.list.empty() && !options.nodes.srun_options.empty())
     throw Error(tr("--srun-options goes with --nodes"));
-  if (const auto& path = options.target.snapshot; !path.empty() && is_folder(path))
+  if (const auto& path = options.target.snapshot; !path.empty() && files::is_folder(path))
     throw Error(tr("--machine takes one snapshot; `cuwhy check {0}` compares a folder of them",
                    shell_quote(path)));
   const bool several = !options.snapshots.empty() || !options.nodes.list.empty();

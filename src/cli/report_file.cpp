@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "diagnose/nodes_answer.h"
+#include "platform/files.h"
 #include "platform/output_file.h"
 #include "render/files/markdown.h"
 #include "render/html/html_report.h"
@@ -70,8 +71,8 @@ void ReportFile::refuse_to_overwrite(const Strings& inputs) const {
   const bool readable = extension_ == ".json" && fs::exists(path_);
   for (const auto& input : inputs) {
     if (input.empty()) continue;
-    if (is_folder(input) ? readable && lies_in(path_, input)
-                         : same_file(path_, input == "-" ? "/dev/stdin" : input)) {
+    if (files::is_folder(input) ? readable && lies_in(path_, input)
+                                : same_file(path_, input == "-" ? "/dev/stdin" : input)) {
       throw Error(
           tr("--report would overwrite `{0}`, which is one of the inputs; name another file",
              path_.string()));

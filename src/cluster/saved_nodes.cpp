@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cluster/nodes.h"
+#include "platform/files.h"
 #include "platform/input.h"
 
 namespace cuwhy {
@@ -54,7 +55,7 @@ void rename_namesakes(std::vector<SavedNode>& saved, Rename name_of) {
 std::vector<Node> load_nodes(const Strings& paths) {
   std::map<std::filesystem::path, bool> named;
   for (const auto& path : paths) {
-    if (is_folder(path)) {
+    if (files::is_folder(path)) {
       for (const auto& file : snapshots_in(path)) named.emplace(file, false);
     } else {
       named[path] = true;

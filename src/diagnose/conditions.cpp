@@ -53,6 +53,13 @@ Truth evaluate(const Condition& condition, const Facts& facts) {
   }
 }
 
+std::string in_backticks(const Condition& condition) {
+  const auto operand =
+      condition.operand_is_fact ? "{" + condition.operand + "}" : condition.operand;
+  const auto text = condition.fact + " " + name_of(condition.op, kOperatorNames) + " " + operand;
+  return "`" + std::string(trim(text)) + "`";
+}
+
 const Fact* Support::anchor() const {
   const auto closest = std::min_element(facts.begin(), facts.end(), [](auto* a, auto* b) {
     return std::tie(a->standing, a->order) < std::tie(b->standing, b->order);

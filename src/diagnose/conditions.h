@@ -10,6 +10,8 @@ namespace cuwhy {
 enum class Truth { False, True, Unknown };
 
 Truth evaluate(const Condition& condition, const Facts& facts);
+// As a knowledge file writes it.
+std::string in_backticks(const Condition& condition);
 
 // The facts that made a set of conditions hold.
 struct Support {

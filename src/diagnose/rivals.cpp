@@ -14,13 +14,6 @@ Text why_behind(const Candidate& rival, const Candidate& first) {
   return tr("the evidence favours it no more than the first");
 }
 
-std::string quoted_condition(const Condition& condition) {
-  const auto operand =
-      condition.operand_is_fact ? "{" + condition.operand + "}" : condition.operand;
-  const auto text = condition.fact + " " + name_of(condition.op, kOperatorNames) + " " + operand;
-  return "`" + std::string(trim(text)) + "`";
-}
-
 // Nothing if the rule is about another error altogether.
 std::optional<Text> why_not_raised(const Rule& rule, const Facts& facts) {
   const auto holds = [&](const Condition& c) { return evaluate(c, facts) == Truth::True; };
@@ -32,13 +25,13 @@ std::optional<Text> why_not_raised(const Rule& rule, const Facts& facts) {
   if (std::ranges::none_of(all, meets_error) && std::ranges::none_of(any, meets_error))
     return std::nullopt;
   if (const auto veto = std::ranges::find_if(none, holds); veto != none.end()) {
-    const auto words = quoted_condition(*veto);
+    const auto words = in_backticks(*veto);
     return tr("its rule does not apply, since {0}", words);
   }
   const auto unmet = std::ranges::find_if_not(all, holds);
   if (unmet == all.end() && (any.empty() || std::ranges::any_of(any, holds)))
     return tr("the first cause is proven");
-  const auto words = quoted_condition(unmet != all.end() ? *unmet : any.front());
+  const auto words = in_backticks(unmet != all.end() ? *unmet : any.front());
   return tr("its rule also needs {0}", words);
 }
 

@@ -1,21 +1,16 @@
 #include "evidence/corroboration.h"
 
 #include "base/regex.h"
+#include "facts/named_facts.h"
 #include "inspect/environment/change.h"
 #include "inspect/machine/machine.h"
-#include "knowledge/compatibility.h"
 
 namespace cuwhy {
 namespace {
 
 std::vector<Version> capabilities_in(const Facts& facts, const Tables& tables) {
-  std::vector<Version> found;
-  for (const auto& fact : facts.all("gpu.capability")) {
-    if (const auto capability = parse_packed(fact.value)) found.push_back(*capability);
-  }
-  for (const auto& fact : facts.all("gpu.mention")) {
-    if (const GpuModel* model = find_gpu(tables, fact.value)) found.push_back(model->capability);
-  }
+  auto found = stated_capabilities(facts);
+  std::ranges::copy(mentioned_capabilities(facts, tables), std::back_inserter(found));
   return found;
 }
 

@@ -3,7 +3,7 @@
 #include "facts/facts.h"
 #include "knowledge/compatibility.h"
 
-// The arithmetic and joins that rules cannot do. docs/knowledge.md lists the facts.
+// The arithmetic and joins that rules cannot do. knowledge/facts.toml lists the facts.
 namespace cuwhy {
 
 void add_named_facts(Facts& facts, const Tables& tables);
@@ -13,6 +13,9 @@ void add_stack_facts(Facts& facts, const Tables& tables);
 void add_memory_facts(Facts& facts);
 void add_misspelling(Facts& facts, const Tables& tables);
 
+// Of the GPUs that are given by architecture, and of those that are given by name.
+std::vector<Version> stated_capabilities(const Facts& facts);
+std::vector<Version> mentioned_capabilities(const Facts& facts, const Tables& tables);
 Driver driver_of(const Facts& facts);
 // "x86_64", "aarch64", "jetson" or another word of `uname -m`. Some GPUs come only beside Arm.
 std::string processor_of(const Facts& facts, const Tables& tables);

@@ -253,11 +253,25 @@ Driver driver_of(const Facts& facts) {
   return driver;
 }
 
+std::vector<Version> stated_capabilities(const Facts& facts) {
+  std::vector<Version> found;
+  for (const auto& fact : facts.all("gpu.capability")) {
+    if (const auto capability = parse_packed(fact.value)) found.push_back(*capability);
+  }
+  return found;
+}
+
+std::vector<Version> mentioned_capabilities(const Facts& facts, const Tables& tables) {
+  std::vector<Version> found;
+  for (const auto& fact : facts.all("gpu.mention")) {
+    if (const GpuModel* model = find_gpu(tables, fact.value)) found.push_back(model->capability);
+  }
+  return found;
+}
+
 std::string processor_of(const Facts& facts, const Tables& tables) {
-  std::vector<Version> capabilities;
+  auto capabilities = stated_capabilities(facts);
   bool beside_grace = false;
-  for (const auto& fact : facts.all("gpu.capability"))
-    capabilities.push_back(parse_packed(fact.value).value_or(Version{}));
   for (const auto& mention : facts.all("gpu.mention")) {
     const GpuModel* model = find_gpu(tables, mention.value);
     if (model == nullptr) continue;

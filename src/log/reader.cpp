@@ -15,6 +15,7 @@
 #include "log/similar_logs.h"
 #include "log/wrapping.h"
 #include "platform/encoding.h"
+#include "platform/files.h"
 
 namespace cuwhy {
 namespace {
@@ -95,7 +96,7 @@ struct Source {
 std::vector<Source> list_sources(const Strings& paths) {
   std::vector<Source> sources;
   for (const auto& path : paths) {
-    if (!is_folder(path)) {
+    if (!files::is_folder(path)) {
       sources.push_back({path, true});
       continue;
     }
@@ -176,7 +177,7 @@ std::vector<Log> LogReader::read_all(const Strings& paths) {
     }
   }
   if (logs.empty()) {
-    const bool one_file = paths.size() == 1 && !is_folder(paths[0]);
+    const bool one_file = paths.size() == 1 && !files::is_folder(paths[0]);
     cannot_read(paths[0], one_file ? tr("it is empty") : tr("no log with any text was found"));
   }
   return logs;

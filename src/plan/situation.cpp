@@ -8,15 +8,10 @@ namespace cuwhy {
 namespace {
 
 std::vector<Version> gpus_in(const Facts& facts, const Tables& tables) {
-  std::set<Version> found;
-  for (const auto& fact : facts.all("gpu.capability")) {
-    if (const auto capability = parse_packed(fact.value)) found.insert(*capability);
-  }
-  if (!found.empty()) return {found.begin(), found.end()};
-  for (const auto& fact : facts.all("gpu.mention")) {
-    if (const GpuModel* model = find_gpu(tables, fact.value)) found.insert(model->capability);
-  }
-  return {found.begin(), found.end()};
+  auto found = stated_capabilities(facts);
+  if (found.empty()) found = mentioned_capabilities(facts, tables);
+  const std::set<Version> distinct(found.begin(), found.end());
+  return {distinct.begin(), distinct.end()};
 }
 
 }  // namespace

@@ -114,11 +114,6 @@ std::unique_ptr<ByteStream> stream_of(std::string bytes) {
   return std::make_unique<MemoryStream>(std::move(bytes));
 }
 
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
-}
-
 std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder,
                                                std::size_t limit) {
   namespace fs = std::filesystem;

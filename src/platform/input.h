@@ -20,7 +20,6 @@ std::unique_ptr<ByteStream> open_input(const std::string& path);
 
 std::unique_ptr<ByteStream> stream_of(std::string bytes);
 
-bool is_folder(const std::string& path);
 // The regular files below a folder, hidden ones left out, oldest first.
 std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder,
                                                std::size_t limit);
