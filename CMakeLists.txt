@@ -33,7 +33,7 @@ include(cmake/Unity.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer is a library, and may include only those before it. docs/architecture.md has their jobs.
-cuwhy_add_layers(base platform knowledge facts privacy log inspect releases project cluster evidence diagnose
+cuwhy_add_layers(base platform knowledge facts privacy log inspect releases project live cluster evidence diagnose
                  source plan trial render)
 target_sources(cuwhy_base PRIVATE "${embedded_messages}" "${embedded_scripts}")
 target_link_libraries(cuwhy_base PUBLIC dep_re2 dep_archive dep_uchardet dep_yaml Iconv::Iconv

@@ -11,6 +11,7 @@ struct RunRequest {
   std::string log;
   std::string report;  // the file that the caller will write, which is no log
   int rerun_limit = 1800;
+  int stall_limit = 0;  // 0 for none
   Strings tried;
 };
 
@@ -19,6 +20,9 @@ struct RunDialogue {
   // Asked once, before the first rerun. If it is empty, nothing is rerun.
   std::function<bool(const Answer&, const Protection&)> may_rerun;
   LogReader::Listener on_log;
+  // While the job runs. Each is called once at most.
+  std::function<void(const Answer&, double seconds)> on_stall = {};
+  std::function<void(const FirstNan&)> on_nan = {};
 };
 
 // One run of a job, and what is learnt from it. Call the first three methods in order.
@@ -27,7 +31,7 @@ class JobRun {
   JobRun(RunRequest request, RunDialogue dialogue);
 
   JobEnding watch();
-  // True if the job failed, or crashed on the way to exit status 0.
+  // True if the job failed, or crashed or turned NaN on the way to exit status 0.
   bool read_output();
   // If `in_depth`, the environment is inspected, and experiments are offered.
   Answer answer(bool in_depth);
@@ -39,7 +43,14 @@ class JobRun {
  private:
   [[nodiscard]] const JobEnding& ending() const { return record_.ending.value(); }
   void save();
-  [[nodiscard]] Evidence evidence() const { return {.incident = logged_, .run = record_}; }
+  [[nodiscard]] Evidence evidence() const {
+    return {.incident = logged_, .run = record_, .flight = flight_};
+  }
+  [[nodiscard]] Command command() const;
+  void tell_of_stall(const Assessment& seen);
+  bool note_nan(double seconds);
+  // How long the job took to fail.
+  [[nodiscard]] double seconds_to_failure() const;
   // Both give the reason, if an experiment could tell more and none is made.
   std::optional<Text> experiment();
   std::optional<Text> reason_against_reruns(const Answer& answer);
@@ -52,6 +63,8 @@ class JobRun {
   RunRecord record_;
   std::vector<Log> logs_;
   Incident logged_;
+  Incident flight_;
+  bool told_of_stall_ = false;
   Protection protection_;
 };
 

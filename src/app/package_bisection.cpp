@@ -37,8 +37,10 @@ PackageBisection bisect_packages(bisect::Request request, const PackageDialogue&
 
   LogReader reader(built_in_knowledge());
   dialogue.on_progress(tr("running the job as it is"));
-  const auto first = rerun(command, activation_of(environment), protection,
-                           {static_cast<double>(request.rerun_limit), {}}, {}, reader);
+  const auto first = rerun(
+      command, activation_of(environment), protection,
+      {static_cast<double>(request.rerun_limit), {}, static_cast<double>(request.stall_limit)}, {},
+      reader);
   if (first.ending.interrupted_by != 0) throw Error(tr("interrupted during a trial run"));
   PackageFindings findings;
   if (first.passed) {
@@ -60,10 +62,11 @@ PackageBisection bisect_packages(bisect::Request request, const PackageDialogue&
   if (suspects.empty())
     throw Error(tr("there is no other release to try; name a package with --package NAME"));
   const auto input = plan_fix(request.machine, evidence, built_in_knowledge()).input;
-  findings = search_packages(suspects,
-                             {command, &environment, &input, &protection, &first,
-                              request.rerun_limit, request.most_releases},
-                             reader, dialogue.on_progress);
+  findings =
+      search_packages(suspects,
+                      {command, &environment, &input, &protection, &first, request.rerun_limit,
+                       request.most_releases, false, request.stall_limit},
+                      reader, dialogue.on_progress);
   add_package_findings(evidence.incident, findings);
   return {findings, findings.pins.empty() ? answer_to(evidence)
                                           : fix_plan_for(request.machine, evidence).answer};

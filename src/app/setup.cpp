@@ -190,7 +190,7 @@ class Setup {
         return cut_short(proof.stop->state, proof.stop->headline);
       mark.works = proof.works;
       mark.pins = digest_of_pins();
-      mark.command = digest(request_.command);
+      mark.command = digest(CommandSecrets(request_.command).command());
       const InterruptGuard guard;
       rows_.push_back({tr("saved"), list_of(finish_setup(plan_, mark))});
       return conclusion(std::move(proof));

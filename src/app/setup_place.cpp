@@ -81,7 +81,7 @@ Outcome already_made(const SetupPlan& plan, const SetupMark& mark, const Strings
         tr("the project's requirements have changed since {0} was set up; nothing was changed, "
            "so undo it and set it up again",
            place_of(plan));
-  } else if (!command.empty() && mark.command != digest(command)) {
+  } else if (!command.empty() && mark.command != digest(CommandSecrets(command).command())) {
     outcome.headline =
         tr("{0} is set up already, though this command was not tried in it; nothing was changed",
            place_of(plan));

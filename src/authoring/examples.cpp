@@ -41,8 +41,9 @@ std::string unmet(const Example& example, const Answer& answer, const Strings& i
     if (evaluate(condition, facts) == Truth::True) continue;
     return in_backticks(condition) + " (it is `" + facts.value(condition.fact) + "`)";
   }
-  const auto text = as_text(example.log.empty() ? check_document(answer, {.in_full = true})
-                                                : answer_document(answer, {.in_full = true}));
+  const auto text =
+      as_text(example.log.empty() && !answer.failure ? check_document(answer, {.in_full = true})
+                                                     : answer_document(answer, {.in_full = true}));
   if (!contains(text, example.says)) return "the words `" + example.says + "`";
   return "";
 }
@@ -51,7 +52,14 @@ std::string replay(const Example& example, const Knowledge& knowledge, LogReader
   Inspection inspection;
   for (const auto& [fact, value] : example.given) inspection.record(fact, value, "given", value);
   Evidence evidence;
-  if (example.log.empty()) {
+  const bool is_sign = std::ranges::any_of(example.given, [](const auto& given) {
+    return given.first.starts_with("live.") || given.first.starts_with("flight.");
+  });
+  if (example.log.empty() && is_sign) {
+    evidence.incident.failure = Failure{{"given", 0, ""}};
+    for (const auto& [fact, value] : example.given)
+      evidence.incident.facts.add(fact, {value, {}, Standing::Failure});
+  } else if (example.log.empty()) {
     evidence.inspection = inspection;
   } else {
     evidence.incident = read_incident({reader.read_text("log", example.log)}, reader.matcher());

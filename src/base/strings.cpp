@@ -1,6 +1,8 @@
 #include "base/strings.h"
 
+#include <algorithm>
 #include <cctype>
+#include <cmath>
 
 namespace cuwhy::inline base_layer {
 namespace {
@@ -101,6 +103,12 @@ std::string shell_quote(std::string_view word) {
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
   return "'" + replace_all(printable(word), "'", "'\\''") + "'";
+}
+
+std::string duration_in_words(double seconds) {
+  if (seconds < 120) return std::to_string(std::lround(std::max(seconds, 1.0))) + " s";
+  if (seconds < 3 * 3600) return std::to_string(std::lround(seconds / 60)) + " min";
+  return std::to_string(std::lround(seconds / 3600)) + " h";
 }
 
 }  // namespace cuwhy::inline base_layer

@@ -71,4 +71,7 @@ std::string printable(std::string_view text);
 // One word of a POSIX shell, whatever it holds.
 std::string shell_quote(std::string_view word);
 
+// "45 s", "12 min", "4 h"
+std::string duration_in_words(double seconds);
+
 }  // namespace cuwhy::inline base_layer

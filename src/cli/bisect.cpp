@@ -59,6 +59,7 @@ int run_on_packages(const BisectOptions& options, ReportFile& file, const Output
 
 int run_bisect(const BisectOptions& options, const OutputOptions& output) {
   const auto& request = options.request;
+  check_stall_limit(request.stall_limit);
   auto file =
       open_report(options.report, files_named_by(request.command), request.machine.target, output);
   prepare_to_supervise();
@@ -108,6 +109,8 @@ Subcommand bisect_command() {
            {"--releases", &request.releases, tr("Try only these, such as 2.5.1,2.4.1")},
            {"--rerun-limit", &request.rerun_limit,
             tr("The most seconds that one run may take (default: 1800)")},
+           {"--stall-limit", &request.stall_limit,
+            tr("A run that makes no progress for this many seconds has failed (default: 300)")},
            report_flag(options->report),
            {"-y,--yes", &options->yes, tr("Do not ask first")},
            {"--restart", &request.restart, tr("Forget what an interrupted search had found")},

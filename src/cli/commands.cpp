@@ -62,4 +62,12 @@ void print(const std::string& text) {
   }
 }
 
+void check_rerun_limit(int seconds) {
+  if (seconds < 1) throw Error(tr("--rerun-limit takes a number of seconds from 1 up"));
+}
+
+void check_stall_limit(int seconds) {
+  if (seconds < 0) throw Error(tr("--stall-limit takes a number of seconds, or 0 for no limit"));
+}
+
 }  // namespace cuwhy::inline cli_layer

@@ -25,6 +25,7 @@ struct Flag {
   Strings choices = {};
   bool required = false;
   std::string excludes = {};  // a flag declared before this one
+  std::string if_bare = {};   // its value if none is given; empty if it needs one
 };
 
 struct Subcommand {
@@ -52,6 +53,9 @@ Flag requirements_flag(Target& target);
 // For `-r FOLDER`: names the project's file in its place, and says which it is.
 void find_requirements_file(Target& target, const OutputOptions& output);
 Flag tried_flag(Strings& tried);
+// These throw Error for a number that cannot be meant.
+void check_rerun_limit(int seconds);
+void check_stall_limit(int seconds);
 
 // To standard output, which holds the answer, and to standard error.
 void print(const std::string& text);

@@ -1,12 +1,17 @@
+#include <charconv>
+
 #include "app/answer.h"
 #include "base/error.h"
+#include "base/json_text.h"
 #include "cli/reporting.h"
 #include "cluster/slurm.h"
+#include "live/watching/jobs.h"
 #include "platform/files.h"
 #include "platform/terminal.h"
 #include "render/answer_document.h"
 #include "render/cluster_report.h"
 #include "render/json_report.h"
+#include "trial/run/command_secrets.h"
 
 namespace cuwhy::inline cli_layer {
 namespace {
@@ -14,7 +19,11 @@ namespace {
 struct ExplainOptions {
   Request request;
   std::string report;
+  std::string pid;
 };
+
+constexpr const char* kAnyProcess = "?";
+constexpr std::size_t kMostJobsOffered = 20;
 
 // As in `cuwhy explain "RuntimeError: ..."`. A file's name that is merely mistyped must not pass.
 std::optional<Evidence> evidence_in_arguments(Request request) {
@@ -53,9 +62,49 @@ void add_names(Report& report, const Job& job) {
   }
 }
 
+int offer_own_jobs(const OutputOptions& output) {
+  auto jobs = own_python_jobs();
+  if (jobs.empty()) throw Error(tr("you have no Python job running on this machine"));
+  jobs.resize(std::min(jobs.size(), kMostJobsOffered));
+  auto listed = Json::array();
+  std::vector<Detail> rows;
+  for (const auto& job : jobs) {
+    const auto command = CommandSecrets(job.command).command();
+    listed.push_back(
+        {{"pid", job.pid}, {"seconds", static_cast<long>(job.age)}, {"command", command}});
+    rows.push_back(
+        {verbatim("cuwhy explain --pid " + std::to_string(job.pid)),
+         verbatim(clip(join(command, " "), 100) + " (" + duration_in_words(job.age) + ")")});
+  }
+  Document page(output.style);
+  page.section(tr("your Python jobs"), tr("run one of these"));
+  page.table(rows);
+  print(output.json ? json_text({{"jobs", listed}}) : as_text(page));
+  return kCouldNotWork;
+}
+
+int process_id_in(const std::string& text) {
+  int pid = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), pid);
+  if (read.ptr != text.data() + text.size() || pid < 1)
+    throw Error(tr("--pid takes the id of a process, not `{0}`", text));
+  return pid;
+}
+
 int explain(const ExplainOptions& options, const OutputOptions& output) {
   auto request = options.request;
-  if (request.logs.empty() && request.job.empty()) request.logs = {"-"};
+  if (request.watch_seconds < 1 || request.watch_seconds > 3600)
+    throw Error(tr("--watch takes from 1 to 3600 seconds"));
+  if (options.pid == kAnyProcess) return offer_own_jobs(output);
+  if (!options.pid.empty()) {
+    request.pid = process_id_in(options.pid);
+    if (!request.logs.empty()) throw Error(tr("give either --pid or logs, not both"));
+    if (!output.json && can_ask())
+      tell(tr("Watching for {0}...\n", duration_in_words(request.watch_seconds))
+               .in(output.style.language));
+  } else if (request.logs.empty() && request.job.empty()) {
+    request.logs = {"-"};
+  }
   auto file = open_report(options.report, request.logs, request.target, output);
   request.on_log = file.listener();
   const auto evidence = evidence_of_logs(request, output.style.language);
@@ -77,20 +126,29 @@ int explain(const ExplainOptions& options, const OutputOptions& output) {
 
 Subcommand explain_command() {
   auto options = std::make_shared<ExplainOptions>();
-  return {"explain", tr("Name the root cause of a failed job from its logs"),
-          with_target_flags(
-              options->request.target,
-              {{"logs", &options->request.logs,
-                tr("Files, folders, an error message in quotes, or - for standard input (the "
-                   "default). Several files are one incident: "
-                   "the ranks of a job, or attempts in order")},
-               {"--job", &options->request.job,
-                tr("A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows")},
-               tried_flag(options->request.tried),
-               report_flag(options->report),
-               {"--log-only", &options->request.log_only,
-                tr("Read nothing but the logs, not the environment that the traceback names")}}),
-          [options](const OutputOptions& output) { return explain(*options, output); }};
+  return {
+      "explain",
+      tr("Name the root cause of a failed job from its logs, or of a running job's stall"),
+      with_target_flags(
+          options->request.target,
+          {{"logs", &options->request.logs,
+            tr("Files, folders, an error message in quotes, or - for standard input (the "
+               "default). Several files are one incident: "
+               "the ranks of a job, or attempts in order")},
+           {"--job", &options->request.job,
+            tr("A Slurm job, as in 123 or 123_4: find its logs, and add what Slurm knows")},
+           {.names = "--pid",
+            .value = &options->pid,
+            .help = tr("A running job: why is it stuck or slow? With no id, list your Python jobs"),
+            .excludes = "--job",
+            .if_bare = kAnyProcess},
+           {"--watch", &options->request.watch_seconds,
+            tr("For how many seconds to watch a running job (default: 6)")},
+           tried_flag(options->request.tried),
+           report_flag(options->report),
+           {"--log-only", &options->request.log_only,
+            tr("Read nothing but the logs, not the environment that the traceback names")}}),
+      [options](const OutputOptions& output) { return explain(*options, output); }};
 }
 
 }  // namespace cuwhy::inline cli_layer

@@ -40,7 +40,7 @@ void report_on(const FixPlan& fix_plan, const std::optional<Outcome>& outcome,
 int fix_job(const FixOptions& options, const OutputOptions& output) {
   if (options.undo || !options.logs.empty() || !options.fix.target.requirements.empty())
     throw Error(tr("a command after -- does not go with logs, -r or --undo"));
-  if (options.rerun_limit < 1) throw Error(tr("--rerun-limit takes a number of seconds from 1 up"));
+  check_rerun_limit(options.rerun_limit);
   const auto language = output.style.language;
   if (options.apply && !options.yes && !input_is_terminal())
     throw Error(tr("there is no terminal to ask at: add `--yes`; nothing was changed"));

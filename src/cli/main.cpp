@@ -27,6 +27,7 @@ void declare(CLI::App& command, const Flag& flag, Language language) {
   }
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
   if (!flag.excludes.empty()) option->excludes(flag.excludes);
+  if (!flag.if_bare.empty()) option->expected(0, 1)->default_str(flag.if_bare);
   option->required(flag.required);
 }
 

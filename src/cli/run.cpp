@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kTimeToAnswer{120};
+constexpr int kEndedForStalling = 124;  // as timeout(1) has it
 
 struct RunOptions : RunRequest {
   std::string experiments = "ask";
@@ -51,6 +52,25 @@ RunDialogue dialogue_for(const RunOptions& options, ReportFile& report,
     if (!output.json) say(text, output.style.language);
   };
   RunDialogue dialogue{progress, {}, report.listener()};
+  dialogue.on_stall = [output](const Answer& answer, double seconds) {
+    if (output.json) return;
+    Document page(output.style);
+    page.say(tr("stalled"), tr("the job has made no progress for {0}, and is left running",
+                               duration_in_words(seconds)));
+    page.gap();
+    page.append(answer_document(answer, output.style));
+    write_all(2, "\n" + framed_as_own(as_text(page)));
+  };
+  dialogue.on_nan = [output](const FirstNan& nan) {
+    const auto line = std::to_string(nan.line);
+    const auto what = nan.of_gradient ? tr("the gradient norm") : tr("the loss");
+    if (output.json) return;
+    write_all(2, "\n");
+    say(tr("{0} has turned NaN, at line {1} of the log. The job is left running; once it ends, or "
+           "you press Ctrl-C, cuwhy can find where the NaN began",
+           what, line),
+        output.style.language);
+  };
   if (options.experiments == "no") return dialogue;
   dialogue.may_rerun = [&options, progress, output](const Answer& answer,
                                                     const Protection& protection) {
@@ -103,7 +123,8 @@ Text lost_output(const JobLog& log, int error) {
 void check_options(const RunOptions& options) {
   if (options.command.empty())
     throw Error(tr("name a command, as in `cuwhy run -- python train.py`"));
-  if (options.rerun_limit < 1) throw Error(tr("--rerun-limit takes a number of seconds from 1 up"));
+  check_rerun_limit(options.rerun_limit);
+  check_stall_limit(options.stall_limit);
 }
 
 ReportFile report_for(const RunOptions& options, const OutputOptions& output) {
@@ -133,6 +154,7 @@ int run(const RunOptions& options, OutputOptions output) {
   }
   if (ending.write_error != 0)
     say(lost_output(job.log(), ending.write_error), output.style.language);
+  if (ending.stopped) return kEndedForStalling;
   if (ending.signal != 0) die_by(ending.signal);
   return ending.status == 0 && ending.write_error != 0 ? kCouldNotWork : ending.status;
 }
@@ -154,6 +176,8 @@ Subcommand run_command() {
         {"ask", "yes", "no"}},
        {"--rerun-limit", &options->rerun_limit,
         tr("The most seconds that one rerun may take (default: 1800)")},
+       {"--stall-limit", &options->stall_limit,
+        tr("End the job once it has made no progress for this many seconds (default: never)")},
        tried_flag(options->tried)},
       [options](const OutputOptions& output) { return run(*options, output); }};
 }

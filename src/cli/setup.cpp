@@ -39,7 +39,7 @@ int setup(SetupOptions options, const OutputOptions& output) {
     throw Error(
         tr("`setup` makes a new environment: name its folder with `--new-env DIR`, or repair an "
            "old one with `cuwhy fix`"));
-  if (options.rerun_limit < 1) throw Error(tr("--rerun-limit takes a number of seconds from 1 up"));
+  check_rerun_limit(options.rerun_limit);
   enter_project(options);
   if (options.undo) {
     options.fix.target.project = ".";

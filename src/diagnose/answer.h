@@ -6,6 +6,7 @@
 #include "facts/incident.h"
 #include "facts/inspection.h"
 #include "knowledge/fix.h"
+#include "live/assessment/assessment.h"
 
 // The answer as a value. The terminal text and the JSON are two views of it.
 namespace cuwhy::inline diagnose_layer {
@@ -93,7 +94,7 @@ struct Answer {
   Location location;
   std::vector<Finding> causes;
   std::vector<Finding> other_faults;  // not the cause of this failure; for `check`, mere risks
-  std::vector<Detail> overview;       // what `check` looked at
+  std::vector<Detail> overview;       // what `check` looked at, or where a job's time goes
   std::vector<LibraryChoice> libraries;
   std::vector<Exclusion> ruled_out;
   std::vector<Exclusion> runners_up;
@@ -106,7 +107,9 @@ struct Answer {
   std::vector<MemorySample> memory;  // of a job that `run` watched, oldest first
   ComparedNodes compared;            // empty unless `check` was given several machines
   std::string exclude;  // Slurm's option that avoids the nodes at fault, if there is one
-  Facts facts;          // all that it was drawn from
+  Text state;           // of a job that was seen running; empty for any other
+  std::vector<ProcessRow> processes;
+  Facts facts;  // all that it was drawn from
 
   [[nodiscard]] bool found_trouble() const {
     return verdict != Verdict::Healthy && verdict != Verdict::Inconclusive;

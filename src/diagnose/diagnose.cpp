@@ -166,10 +166,16 @@ Answer diagnose(const Evidence& evidence, const Knowledge& knowledge, TorchChoos
   auto incident = evidence.incident;
   if (evidence.job && state_says_more(incident, *evidence.job, knowledge))
     incident.facts.merge(evidence.job_state);
+  explain_waiting(incident, evidence.flight, knowledge);
   const auto judge = [&](Incident each) { return of_job(std::move(each), knowledge, planner); };
-  auto answer = evidence.run ? judge_with_reruns(incident, *evidence.run, knowledge, judge)
-                             : judge(std::move(incident));
-  if (!evidence.run && !answer.facts.known("bisect.ran"))
+  Answer answer;
+  if (evidence.live) {
+    answer = of_running_job(*evidence.live, judge);
+  } else {
+    answer = evidence.run ? judge_with_reruns(incident, *evidence.run, knowledge, judge)
+                          : judge(std::move(incident));
+  }
+  if (!evidence.run && !evidence.live && !answer.facts.known("bisect.ran"))
     answer.rerun_offer = rerun_offer_for(answer, knowledge);
   if (evidence.job) add_slurm_advice(answer, *evidence.job);
   if (evidence.tested_fix) add_tested_fix(answer, *evidence.tested_fix);

@@ -38,10 +38,10 @@ NextStep step_after_silence(const Facts& facts) {
   if (facts.known("slurm")) {
     return {tr("ask Slurm how the job ended, with `cuwhy explain --job ID`"), {}};
   }
-  return {
-      tr("if the job is still running, ask again later. If it has gone, its error went elsewhere "
-         "or it was killed: start it as `cuwhy run -- COMMAND`, which sees how it ends"),
-      {}};
+  return {tr("if the job is still running, `cuwhy explain --pid` shows what it does. If it has "
+             "gone, its error went elsewhere "
+             "or it was killed: start it as `cuwhy run -- COMMAND`, which sees how it ends"),
+          {}};
 }
 
 }  // namespace

@@ -33,4 +33,14 @@ Answer judge_with_reruns(const Incident& logged, const RunRecord& record,
 // The answer for several machines: the faults of each, then those of the comparison.
 Answer of_nodes(const Comparison& comparison, const Knowledge& knowledge, TorchChooser planner);
 
+// The answer for a job that is running, or that was when it stood still.
+Answer of_running_job(const Assessment& seen, const Judge& judge);
+
+// Puts what shows why ranks waited before the log's own failure, unless that is one of another
+// kind.
+void explain_waiting(Incident& logged, const Incident& waiting, const Knowledge& knowledge);
+
+// A stall or a NaN that `run` saw takes the place of a stop from outside, which only followed it.
+void add_what_run_noticed(Incident& incident, const RunRecord& record, const Knowledge& knowledge);
+
 }  // namespace cuwhy::inline diagnose_layer

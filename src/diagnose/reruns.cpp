@@ -111,11 +111,12 @@ void add_run_notes(Answer& answer, const Incident& logged) {
     return std::filesystem::path(file).filename().string() + ":" + line;
   };
   const auto blamed = place(logged.facts.value("failure.file"), logged.facts.value("failure.line"));
-  if (logged.facts.known("failure.file") && !answer.location.file.empty() &&
+  if (logged.facts.known("failure.file") && answer.state.empty() && !answer.location.file.empty() &&
       blamed != place(answer.location.file, answer.location.line)) {
     answer.notes.push_back({tr("the first run's error surfaced at {0}, not at this line", blamed)});
   }
-  if (const auto silence = answer.facts.value("run.silence"); !silence.empty()) {
+  if (const auto silence = answer.facts.value("run.silence");
+      !silence.empty() && answer.state.empty()) {
     answer.notes.push_back(
         {tr("the job printed nothing in its last {0}, so it may have hung", silence)});
   }
@@ -141,13 +142,15 @@ Incident after_trials(Incident logged, const RunRecord& record, std::size_t tria
     incident.failure = Failure{observed("watched", tr("the job and cuwhy were killed together"))};
     incident.facts.add("exit.killed", {"true", incident.failure->origin, Standing::Failure});
   }
+  add_what_run_noticed(incident, record, knowledge);
   for (const auto& trial : done) {
     if (trial.clearer && !trial.aside) adopt(incident, *trial.clearer);
   }
   auto& facts = incident.facts;
   add_watched_facts(facts, record);
-  if (const Fact* silence = facts.find("run.silence");
-      silence != nullptr && incident.failure && facts.known("run.interrupted")) {
+  if (const Fact* silence = facts.find("run.silence"); silence != nullptr && incident.failure &&
+                                                       !facts.known("live.who") &&
+                                                       facts.known("run.interrupted")) {
     facts.add("job.hang", {"true", silence->origin, Standing::Beside});
   }
   if (!record.task.empty() && incident.failure) {
@@ -175,6 +178,13 @@ Answer judge_with_reruns(const Incident& logged, const RunRecord& record,
     answer = std::move(next);
   }
   for (const auto& trial : record.trials) add_aside(answer, trial, judge);
+  if (const Stall* stall = final_stall(record);
+      stall != nullptr &&
+      (answer.facts.known("live.who") || answer.facts.known("live.standstill"))) {
+    auto seen = assess(stall->sighting);
+    std::tie(answer.state, answer.overview, answer.processes) =
+        std::tie(seen.state, seen.time, seen.processes);
+  }
   add_run_notes(answer, logged);
   if (record.ending && record.ending->status == 0 && shows_a_crash(logged)) {
     answer.notes.push_back(

@@ -5,6 +5,7 @@
 #include "evidence/record.h"
 #include "inspect/survey.h"
 #include "knowledge/fix.h"
+#include "live/assessment/assessment.h"
 #include "log/reader.h"
 
 namespace cuwhy::inline evidence_layer {
@@ -28,6 +29,8 @@ struct Evidence {
   std::optional<Job> job = {};
   Facts job_state = {};  // what Slurm says ended the job, where the logs tell of a failure too
   std::optional<TestedFix> tested_fix = {};
+  std::optional<Assessment> live = {};  // of a job that is running now
+  Incident flight = {};                 // what the flight recorder's dumps show
 };
 
 }  // namespace cuwhy::inline evidence_layer

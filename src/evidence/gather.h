@@ -5,12 +5,14 @@
 // The one place that decides what to read.
 namespace cuwhy::inline evidence_layer {
 
-// What to read. With no logs, text or job, the target itself is inspected.
+// What to read. With no logs, text, job or process, the target itself is inspected.
 struct Request {
   Target target = {};
   Strings logs = {};                       // files, folders, or "-"
   std::function<std::string()> text = {};  // gives a log that is pasted or typed
   std::string job = {};                    // Slurm's id
+  int pid = 0;
+  int watch_seconds = 6;  // for a process, or a job that is running
   Strings tried = {};
   bool log_only = false;
   // A log that lacks a package, and names no environment, is taken to be from the active one.

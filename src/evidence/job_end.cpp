@@ -4,9 +4,15 @@
 
 #include "base/regex.h"
 #include "base/strings.h"
+#include "live/assessment/assessment.h"
 
 namespace cuwhy::inline evidence_layer {
 namespace {
+
+// torchrun gives its ranks 30 s to end, and they are busy as they do.
+constexpr double kSecondsOfDying = 45;
+constexpr double kLeastExplainedStall = 7;
+constexpr double kLeastBareStall = 120;
 
 std::string without_particulars(const std::string& message) {
   static const Regex particular(R"(0x[0-9a-fA-F]+|(?:/[\w.+-]+){2,}|\d+)");
@@ -57,6 +63,24 @@ bool same_failure(const Incident& first, const Incident& second) {
   }
   return without_particulars(first.failure->origin.text) ==
          without_particulars(second.failure->origin.text);
+}
+
+const Stall* final_stall(const RunRecord& record) {
+  const auto& [stall, ending] = std::tie(record.stall, record.ending);
+  if (!stall || stall->ended_job) return stall ? &*stall : nullptr;
+  const bool dying =
+      ending && ending->interrupted_by != 0 && ending->seconds - stall->until < kSecondsOfDying;
+  if ((stall->over && !dying) || record.oom_kills > 0U ||
+      (ending && ending->status == 0 && ending->interrupted_by == 0)) {
+    return nullptr;
+  }
+  const double least = assess(stall->sighting).hangs ? kLeastExplainedStall : kLeastBareStall;
+  return stall->seconds() >= std::max(least, 2 * record.longest_earlier_stall) ? &*stall : nullptr;
+}
+
+std::string line_of_ended_stall(double seconds) {
+  return "cuwhy: the job hangs, and was ended after " + duration_in_words(seconds) +
+         " without progress\n";
 }
 
 }  // namespace cuwhy::inline evidence_layer

@@ -13,6 +13,7 @@ void add_other_missing_imports(Facts& facts, const Environment& environment,
                                const std::filesystem::path& project);
 
 // The top-level modules that an interpreter, with its flags, cannot find. None is imported.
+// Throws Error if the interpreter fails.
 std::set<std::string> absent_modules(Strings python, const std::set<std::string>& names);
 
 }  // namespace cuwhy::inline evidence_layer

@@ -1,6 +1,7 @@
 #include "evidence/record.h"
 
 #include "evidence/memory_json.h"
+#include "live/sighting_json.h"
 
 namespace cuwhy::inline evidence_layer {
 namespace {
@@ -105,6 +106,20 @@ void keys(auto& key, JobEnding& ending) {
   key("seconds", ending.seconds, ToMilliseconds{});
 }
 
+void keys(auto& key, Stall& stall) {
+  key("since_seconds", stall.since, ToMilliseconds{});
+  key("until_seconds", stall.until, ToMilliseconds{});
+  key("over", stall.over);
+  key("ended_job", stall.ended_job);
+  key("sighting", stall.sighting);
+}
+
+void keys(auto& key, NoticedNan& nan) {
+  key("first", nan.first);
+  key("seconds", nan.seconds, ToMilliseconds{});
+  key("progress", nan.progress);
+}
+
 void keys(auto& key, RunRecord& record) {
   key.optional("log_bytes", record.log_identity.bytes);
   key.optional("log_digest", record.log_identity.digest);
@@ -122,6 +137,9 @@ void keys(auto& key, RunRecord& record) {
   key("ram_holders", record.ram_holders);
   key("gpus", record.gpus);
   key("memory", record.samples);
+  key.optional("stall", record.stall);
+  key.optional("longest_earlier_stall_seconds", record.longest_earlier_stall, ToMilliseconds{});
+  key.optional("nan", record.nan);
   key("inspected", record.inspected, AsNamedFacts{});
   key("gaps", record.gaps);
   key("experiments", record.trials);

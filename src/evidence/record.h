@@ -4,6 +4,7 @@
 
 #include "evidence/memory_sample.h"
 #include "facts/incident.h"
+#include "live/sighting.h"
 #include "platform/supervisor.h"
 
 // All that `run` learns beyond the log. It is saved beside the log, and judged afresh when read.
@@ -58,6 +59,23 @@ struct LogIdentity {
   std::string digest;  // of its start and its end; empty in a record of release 0.1
 };
 
+// The last stretch of time in which the job made no progress.
+struct Stall {
+  double since = 0;
+  double until = 0;        // when it was last seen to last
+  bool over = false;       // something has worked since
+  bool ended_job = false;  // by --stall-limit
+  Sighting sighting;
+
+  [[nodiscard]] double seconds() const { return until - since; }
+};
+
+struct NoticedNan {
+  FirstNan first;
+  double seconds = 0;
+  std::size_t progress = 0;  // as JobLog counts it
+};
+
 struct RunRecord {
   std::string log;     // where it is now; not itself saved
   std::string report;  // the name of the file that --report wrote
@@ -75,6 +93,9 @@ struct RunRecord {
   std::vector<MemorySample> samples;
   std::vector<Holder> ram_holders;  // when the least was available
   std::vector<WatchedGpu> gpus;
+  std::optional<Stall> stall;
+  double longest_earlier_stall = 0;
+  std::optional<NoticedNan> nan;
   Facts inspected;
   std::vector<Text> gaps;
   std::vector<Trial> trials;

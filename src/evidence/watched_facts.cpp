@@ -266,10 +266,4 @@ void add_watched_facts(Facts& facts, const RunRecord& record) {
   writer.add_gpus();
 }
 
-std::string duration_in_words(double seconds) {
-  if (seconds < 120) return std::to_string(std::lround(std::max(seconds, 1.0))) + " s";
-  if (seconds < 3 * 3600) return std::to_string(std::lround(seconds / 60)) + " min";
-  return std::to_string(std::lround(seconds / 3600)) + " h";
-}
-
 }  // namespace cuwhy::inline evidence_layer

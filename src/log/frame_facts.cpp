@@ -14,15 +14,6 @@ std::string package_of(const std::string& path) {
   return path.substr(begin, path.find_first_of("/.-", begin) - begin);
 }
 
-bool is_users_own(const Frame& frame) {
-  static const Regex library(
-      R"((?i)-packages/|/lib(?:64)?/python[\d.]*/|/lib/(?:multiprocessing|importlib|concurrent|)"
-      R"(asyncio)/|/lib/(?:runpy|threading|subprocess|pickle|queue)\.py|/bin/[\w-]+$|\.exe/|)"
-      R"((?:^|/)torch/|^<frozen|^<string>|^<eval_with|\.pyx$|torchinductor_|)"
-      R"(\.egg/|/huggingface/modules/|^\.\.\./)");
-  return !library.found_in(frame.path);
-}
-
 Origin origin_of(const std::string& source, const Frame& frame) {
   const auto place = frame.path + (frame.line.empty() ? "" : ":" + frame.line);
   return {source, frame.log_line, frame.code.empty() ? place : frame.code};
@@ -43,7 +34,7 @@ void add_frame_facts(Facts& facts, const std::string& source, std::vector<Frame>
     if (facts.all("failure.frame").size() < kMostFramesKept)
       add("failure.frame"_fact,
           frame.path + ":" + frame.line + " in " + frame.function + ": " + frame.code);
-    if (!facts.known("failure.file") && is_users_own(frame)) {
+    if (!facts.known("failure.file") && is_users_file(frame.path)) {
       add("failure.file"_fact, frame.path);
       add("failure.line"_fact, frame.line);
       add("failure.function"_fact, frame.function);
@@ -59,6 +50,15 @@ void add_frame_facts(Facts& facts, const std::string& source, std::vector<Frame>
         add(match.signature->fact + "." + name, value);
     }
   }
+}
+
+bool is_users_file(std::string_view path) {
+  static const Regex library(
+      R"((?i)-packages/|/lib(?:64)?/python[\d.]*/|/lib/(?:multiprocessing|importlib|concurrent|)"
+      R"(asyncio)/|/lib/(?:runpy|threading|subprocess|pickle|queue)\.py|/bin/[\w-]+$|\.exe/|)"
+      R"((?:^|/)torch/|^<frozen|^<string>|^<eval_with|\.pyx$|torchinductor_|)"
+      R"(\.egg/|/huggingface/modules/|^\.\.\./)");
+  return !library.found_in(path);
 }
 
 }  // namespace cuwhy::inline log_layer

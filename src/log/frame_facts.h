@@ -9,4 +9,7 @@ namespace cuwhy::inline log_layer {
 void add_frame_facts(Facts& facts, const std::string& source, std::vector<Frame> frames,
                      Matcher& matcher);
 
+// As opposed to a file of Python's, or of an installed package.
+bool is_users_file(std::string_view path);
+
 }  // namespace cuwhy::inline log_layer

@@ -75,8 +75,8 @@ std::optional<DiskSpace> disk_space(const fs::path& folder) {
 
 bool may_read_and_write(const fs::path& file) { return ::access(file.c_str(), R_OK | W_OK) == 0; }
 
-std::string read_kernel_file(const fs::path& file) {
-  return read_available(file, std::size_t{64} << 10U).value_or("");
+std::string read_kernel_file(const fs::path& file, std::size_t limit) {
+  return read_available(file, limit).value_or("");
 }
 
 bool read_kernel_log(const fs::path& device,

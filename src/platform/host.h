@@ -38,7 +38,8 @@ std::optional<DiskSpace> disk_space(const std::filesystem::path& folder);
 bool may_read_and_write(const std::filesystem::path& file);
 
 // The start of a file of /proc or /sys, whose stated size means nothing. Empty if unreadable.
-std::string read_kernel_file(const std::filesystem::path& file);
+std::string read_kernel_file(const std::filesystem::path& file,
+                             std::size_t limit = std::size_t{64} << 10U);
 // Each line that `device`, such as /dev/kmsg, holds now. False if it may not be read.
 bool read_kernel_log(const std::filesystem::path& device,
                      const std::function<void(std::string_view)>& take_line);

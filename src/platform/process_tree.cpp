@@ -8,24 +8,17 @@
 
 #include "base/strings.h"
 #include "platform/files.h"
-#include "platform/host.h"
+#include "platform/proc_files.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {
 
 // Nothing for a process that has ended.
 std::optional<ProcessInfo> process_info(int pid) {
-  const auto stat = read_kernel_file("/proc/" + std::to_string(pid) + "/stat");
-  const auto close = stat.rfind(") ");
-  if (close == std::string::npos) return std::nullopt;
-  const auto open = stat.find('(') + 1;
-  const auto fields = split(stat.substr(close + 2), ' ');
-  // Numbered as in proc(5), where the name is the second.
-  const auto field = [&](std::size_t number) {
-    return number - 3 < fields.size() ? std::strtoull(fields[number - 3].c_str(), nullptr, 10) : 0;
-  };
-  return ProcessInfo{pid, static_cast<int>(field(4)), stat.substr(open, close - open),
-                     field(24) * static_cast<std::uint64_t>(::getpagesize())};
+  const StatLine stat(proc_file(pid, "stat"));
+  if (stat.state() == 0) return std::nullopt;
+  return ProcessInfo{pid, static_cast<int>(stat[4]), stat.name(),
+                     stat[24] * static_cast<std::uint64_t>(::getpagesize())};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "render/answer_document.h"
 
 #include <cmath>
+#include <map>
 
 namespace cuwhy::inline render_layer {
 namespace {
@@ -53,7 +54,7 @@ void write_proof(Document& page, const Answer& answer) {
 
   std::vector<Detail> rows;
   if (!at.rank.empty() || !at.host.empty())
-    rows.push_back({tr("first on"), verbatim(worker_at(at))});
+    rows.push_back({answer.state.empty() ? tr("first on") : tr("where"), verbatim(worker_at(at))});
   if (failure && failure->repeats + failure->knock_ons > 0) {
     const auto count = std::to_string(failure->repeats + failure->knock_ons);
     rows.push_back({tr("folded"), tr("{0} more that repeat it or follow from it", count)});
@@ -87,9 +88,11 @@ void write_diagnosis(Document& page, const Answer& answer) {
 }
 
 void write_suspects(Document& page, const Answer& answer) {
-  page.section(tr("undecided"), answer.experiments.empty()
-                                    ? tr("the log alone does not settle the cause")
-                                    : tr("neither the log nor the reruns settle the cause"));
+  const auto unsettled = answer.experiments.empty()
+                             ? tr("the log alone does not settle the cause")
+                             : tr("neither the log nor the reruns settle the cause");
+  page.section(tr("undecided"),
+               answer.state.empty() ? unsettled : tr("what was seen does not settle the cause"));
   write_proof(page, answer);
   page.section(tr("possible causes"), tr("the likeliest first"));
   // To choose among them, the user looks each id up with `cuwhy causes`.
@@ -166,6 +169,35 @@ void write_risk(Document& page, const Finding& risk) {
   page.aside(tr("evidence and fix of `{0}`", risk.id), account_of(risk, page.style()));
 }
 
+Text state_in_words(const Answer& answer) {
+  if (!answer.state.empty()) return answer.state;
+  return answer.verdict == Verdict::Healthy
+             ? tr("the job finished, and shows no failure")
+             : tr("the log shows no failure, but it stops without showing that the job finished");
+}
+
+// A firm cause has its own evidence, which says the same.
+void write_time(Document& page, const Answer& answer) {
+  const bool in_full = page.style().in_full;
+  if (answer.state.empty() || (answer.verdict == Verdict::Diagnosed && !in_full)) return;
+  page.gap();
+  page.section(tr("where the time goes"), tr("by the share of the samples"));
+  page.table(answer.overview);
+  page.gap();
+  std::map<Strings, Strings> stacks;
+  for (const auto& process : in_full ? answer.processes : std::vector<ProcessRow>{}) {
+    const auto lines = mapped(process.stack, [](const PythonFrame& frame) {
+      return frame.function + " (" + frame.file + ":" + std::to_string(frame.line) + ")";
+    });
+    if (!lines.empty()) stacks[lines].push_back(std::to_string(process.pid));
+  }
+  for (const auto& [lines, pids] : stacks) {
+    page.say(tr("stack"), verbatim("pid " + clip(join(pids, ", "), 200)));
+    page.lines(lines);
+    page.gap();
+  }
+}
+
 Document remarks_on(const Answer& answer, Style style) {
   Document page(style);
   for (const auto& exclusion : answer.ruled_out) {
@@ -173,7 +205,8 @@ Document remarks_on(const Answer& answer, Style style) {
     if (style.in_full && std::ranges::none_of(answer.experiments, shows_it))
       page.say(tr("ruled out"), tr("{0}, since {1}", exclusion.id, exclusion.because));
   }
-  if (const auto retry = retry_in_words(answer); !retry.empty()) page.say(tr("retry"), retry);
+  if (const auto retry = retry_in_words(answer); !retry.empty() && answer.state.empty())
+    page.say(tr("retry"), retry);
   for (const auto& note : answer.notes) {
     page.say(tr("note"), note.text);
     if (note.origin) page.proof({{*note.origin}});
@@ -236,22 +269,21 @@ Document answer_document(const Answer& answer, Style style) {
       break;
     case Verdict::Unrecognised:
       page.section(verdict,
-                   tr("the job failed, but not for a PyTorch or CUDA cause that cuwhy knows"));
+                   answer.state.empty()
+                       ? tr("the job failed, but not for a PyTorch or CUDA cause that cuwhy knows")
+                       : tr("the job stands still, but not for a cause that cuwhy knows"));
       write_proof(page, answer);
       break;
     case Verdict::Healthy:
     case Verdict::Inconclusive:
-      page.section(
-          verdict,
-          answer.verdict == Verdict::Healthy
-              ? tr("the job finished, and shows no failure")
-              : tr("the log shows no failure, but it stops without showing that the job finished"));
+      page.section(verdict, state_in_words(answer));
       page.gap();
       if (answer.ending) page.proof({{*answer.ending}});
       page.gap();
       break;
   }
   write_next_steps(page, answer);
+  write_time(page, answer);
   write_experiments(page, answer);
   for (const auto& fault : answer.other_faults) write_other_fault(page, fault);
   page.append(remarks_on(answer, style), tr("notes"));

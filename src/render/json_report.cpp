@@ -65,6 +65,17 @@ Json to_json(const ExperimentRow& row, Language language) {
           {"log", or_null(row.log)}};
 }
 
+Json to_json(const ProcessRow& row, Language language) {
+  const auto frame = [](const PythonFrame& one) {
+    return Json{{"file", one.file}, {"line", one.line}, {"function", one.function}};
+  };
+  return {{"host", row.host},
+          {"pid", row.pid},
+          {"rank", row.rank ? Json(*row.rank) : Json()},
+          {"doing", row.doing.in(language)},
+          {"stack", mapped(row.stack, frame)}};
+}
+
 Json failure_of(const Answer& answer, Language language) {
   if (!answer.failure) return nullptr;
   auto json = to_json(answer.failure->origin, language);
@@ -130,6 +141,10 @@ std::string answer_with(const Answer& answer, Language language, const Json& fie
       {"memory", JsonWriter::write(answer.memory)},
       {"harmless",
        mapped(answer.harmless, [&](auto& line) { return remark(line.why, line.origin); })}};
+  if (!answer.state.empty()) {
+    json["state"] = answer.found_trouble() ? Json() : Json(answer.state.in(language));
+    json["processes"] = mapped(answer.processes, [&](auto& row) { return to_json(row, language); });
+  }
   json.update(fields);
   return json_text(json);
 }

@@ -41,6 +41,7 @@ constexpr bool same_call(A (*)(Ours...), B (*)(Real...)) {
 STRUCTURES = {
     "Pci": ("nvmlPciInfo_t", "busIdLegacy domain bus device pciDeviceId pciSubSystemId busId"),
     "Memory": ("nvmlMemory_t", "total free used"),
+    "Load": ("nvmlUtilization_t", "gpu memory"),
     "Process": ("nvmlProcessInfo_t", "pid usedGpuMemory gpuInstanceId computeInstanceId"),
     "OldProcess": ("nvmlProcessInfo_v1_t", "pid usedGpuMemory"),
     "Fabric": ("nvmlGpuFabricInfo_t", "clusterUuid status cliqueId state"),

@@ -2,14 +2,15 @@
 //
 //   FAKE_GPUS    GPUs, parted by `;`, each a list such as `name=Tesla T4,cc=75,total=15360`. Other
 //                keys: used (MiB, like total), pid, mode, mig, instances, ecc, remap_pending,
-//                remap_failed, throttle, fabric, wrong, numa, cache (MiB in use by no process).
+//                remap_failed, throttle, fabric, wrong, numa, cache (MiB in use by no process),
+//                busy and traffic (the percentages of its kernels and of its memory).
 //                Unset: one RTX 3090. Empty: none.
 //   FAKE_DRIVER  The driver's version (550.54.14).
 //   FAKE_CUDA    Its newest CUDA, as cuDriverGetVersion gives it (12040).
 //   FAKE_FAIL    Calls that go wrong, as in `cuInit=100,nvmlInit_v2=hang,cuLaunchKernel@1=crash`,
 //                where `@1` means on GPU 1 only.
-//   FAKE_HELD    A file in which a job writes `PID MiB`: what it now holds on GPU 0, while it
-//   lives. FAKE_PID     A file in which a call that hangs writes its process id.
+//   FAKE_HELD    A file in which a job writes `PID MiB`: what it now holds on GPU 0.
+//   FAKE_PID     A file in which a call that hangs writes its process id.
 #pragma once
 
 #include <signal.h>

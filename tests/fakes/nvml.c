@@ -98,6 +98,12 @@ int nvmlDeviceGetMemoryInfo(void* device, struct Memory* memory) {
   return 0;
 }
 
+int nvmlDeviceGetUtilizationRates(void* device, unsigned* rates) {
+  rates[0] = (unsigned)number(GPU, "busy", 0);
+  rates[1] = (unsigned)number(GPU, "traffic", 0);
+  return 0;
+}
+
 int nvmlDeviceGetNumaNodeId(void* device, unsigned* node) {
   *node = 1;
   return number(GPU, "numa", 0) ? 0 : kNotSupported;

@@ -42,6 +42,7 @@ class ElfFile {
   [[nodiscard]] const RandomAccess& bytes() const { return *bytes_; }
   [[nodiscard]] std::uint16_t machine() const { return header_.e_machine; }
 
+  [[nodiscard]] const std::vector<Elf64_Phdr>& segments() const { return segments_; }
   // Whether the file ends before its section table does. Such a library still loads.
   [[nodiscard]] bool lacks_tail() const {
     return !bytes_->holds(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr));

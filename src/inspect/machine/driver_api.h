@@ -86,6 +86,10 @@ struct Pci {
 struct Memory {
   Number total, free, used;
 };
+struct Load {
+  unsigned kernels, memory;
+};
+
 struct Process {
   unsigned pid;
   Number memory;  // all ones where it is not known
@@ -111,6 +115,7 @@ constexpr DriverFunction<Device, char*, unsigned> kUuid{"nvmlDeviceGetUUID"};
 constexpr DriverFunction<Device, Pci*> kPci{"nvmlDeviceGetPciInfo_v3"};
 constexpr DriverFunction<Device, int*, int*> kCapability{"nvmlDeviceGetCudaComputeCapability"};
 constexpr DriverFunction<Device, Memory*> kMemory{"nvmlDeviceGetMemoryInfo"};
+constexpr DriverFunction<Device, Load*> kLoad{"nvmlDeviceGetUtilizationRates"};
 constexpr DriverFunction<Device, unsigned*> kNumaNode{"nvmlDeviceGetNumaNodeId"};
 constexpr DriverFunction<Device, unsigned*, Process*> kProcesses{
     "nvmlDeviceGetComputeRunningProcesses_v3"};

@@ -44,6 +44,8 @@ struct MachineGpu {
   Count used_bytes;
   bool numa = false;  // its memory is a NUMA node, which the operating system manages
   std::vector<GpuProcess> processes;
+  Count kernel_percent;  // of the last moment, in which a kernel ran; only a GpuSampler asks
+  Count memory_percent;  // and in which its memory was read or written
   std::string compute_mode;
   bool mig = false;
   Count mig_instances;

@@ -64,6 +64,13 @@ void ask_use(Probe& probe, nvml::Device device, MachineGpu& gpu) {
     gpu.compute_mode = word_for(mode, {"default", "exclusive", "prohibited", "exclusive"});
 }
 
+void ask_load(Probe& probe, nvml::Device device, MachineGpu& gpu) {
+  nvml::Load load{};
+  if (!probe(nvml::kLoad, device, &load)) return;
+  gpu.kernel_percent = load.kernels;
+  gpu.memory_percent = load.memory;
+}
+
 void ask_mig(Probe& probe, nvml::Device device, MachineGpu& gpu) {
   unsigned enabled = 0;
   unsigned after_reset = 0;
@@ -154,7 +161,8 @@ std::vector<MachineGpu> ask_nvml_use(Probe& probe) {
   unsigned count = 0;
   probe(nvml::kDeviceCount, &count);
   std::vector<MachineGpu> gpus(std::min(count, kMostGpus));
-  for (unsigned i = 0; i < gpus.size(); ++i) gpus[i] = ask_gpu(probe, i, {ask_identity, ask_use});
+  for (unsigned i = 0; i < gpus.size(); ++i)
+    gpus[i] = ask_gpu(probe, i, {ask_identity, ask_use, ask_load});
   return gpus;
 }
 

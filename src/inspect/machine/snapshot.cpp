@@ -51,6 +51,10 @@ void keys(auto& key, MachineGpu& gpu) {
   key("used_bytes", gpu.used_bytes);
   key("numa", gpu.numa);
   key("processes", gpu.processes);
+  if (gpu.kernel_percent || !std::is_same_v<decltype(key), JsonWriter&>) {
+    key.optional("kernel_percent", gpu.kernel_percent);
+    key.optional("memory_percent", gpu.memory_percent);
+  }
   key("compute_mode", gpu.compute_mode);
   key("mig", gpu.mig);
   key("mig_instances", gpu.mig_instances);

@@ -73,10 +73,11 @@ class PackageSearch {
     change.variables["PYTHONDONTWRITEBYTECODE"] = "1";
     const auto& failed = *job_->failed;
     const double limit = job_->rerun_limit;
-    const auto run =
-        rerun(command, change, *job_->protection,
-              {limit, {{2 * failed.ending.seconds + std::min(60.0, limit / 4), failed.lines}}}, {},
-              *reader_);
+    const auto run = rerun(command, change, *job_->protection,
+                           {limit,
+                            {{2 * failed.ending.seconds + std::min(60.0, limit / 4), failed.lines}},
+                            static_cast<double>(job_->stall_limit)},
+                           {}, *reader_);
     if (run.ending.interrupted_by != 0) throw Error(tr("interrupted during a trial run"));
     ++attempt.runs;
     attempt.seconds += run.ending.seconds;

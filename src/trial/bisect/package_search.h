@@ -16,6 +16,7 @@ struct PackageJob {
   int rerun_limit = 1800;
   int most_releases = 6;           // to try before one works
   bool further_is_enough = false;  // a release counts if the job gets past this failure
+  int stall_limit = 0;
 };
 
 struct PackageTrial {

@@ -13,6 +13,7 @@ struct Request {
   Strings releases;  // empty for the nearest
   int most_releases = 6;
   int rerun_limit = 1800;
+  int stall_limit = 300;
   bool restart = false;
 };
 

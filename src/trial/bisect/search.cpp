@@ -74,7 +74,7 @@ class Search {
     // The user's environment is read, and not written to.
     change.variables["PYTHONDONTWRITEBYTECODE"] = "1";
     const double limit = plan_->request.rerun_limit;
-    RerunBounds bounds{limit, {}};
+    RerunBounds bounds{limit, {}, static_cast<double>(plan_->request.stall_limit)};
     if (const auto& first = journal_->baseline) {
       const double slack = std::min(kSlackSeconds, limit / 4);
       bounds.well_past = {{2 * first->seconds + slack, 2 * first->progress}};

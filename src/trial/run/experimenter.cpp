@@ -139,7 +139,9 @@ Trial Experimenter::carry_out(const Experiment& experiment, const Facts& facts,
     judge_failure(trial, experiment, result);
   } else if (trial.culprit.known("culprit.kind")) {
     trial.outcome = Different;
-    trial.detail = tr("a bad value, whose error the job caught");
+    trial.detail = trial.culprit.known("culprit.caught")
+                       ? tr("a bad value, whose error the job caught")
+                       : tr("a NaN, which the job let pass");
   } else if (!trial.aside && pass_would_tell(experiment, facts, *knowledge_)) {
     confirm(trial, words, change, experiment.slowdown);
   } else {

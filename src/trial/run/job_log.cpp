@@ -61,6 +61,7 @@ void JobLog::finish(const JobEnding& ending) {
     saw_traceback_ = true;
     write("cuwhy: " + ending_in_words(ending).en + "\n");
   }
+  nans_.finish();
   file_.close();
 }
 
@@ -69,6 +70,7 @@ void JobLog::write(std::string bytes) {
   if (tail_.size() > 4 * kTail) tail_.erase(0, tail_.size() - kTail);
   tail_ += bytes;
   count_progress(bytes);
+  if (const std::scoped_lock held(nan_guard_); !nans_.found()) nans_.read(bytes);
   if (!trouble_.empty()) return;
   since_space_check_ += bytes.size();
   if (plain_file_ && since_space_check_ >= kBetweenSpaceChecks) {
@@ -79,6 +81,11 @@ void JobLog::write(std::string bytes) {
   if (const int error = trouble_.empty() ? write_all(file_.number(), bytes) : 0) {
     trouble_ = std::strerror(error);
   }
+}
+
+std::optional<FirstNan> JobLog::nan() const {
+  const std::scoped_lock held(nan_guard_);
+  return nans_.found();
 }
 
 void JobLog::count_progress(std::string_view bytes) {

@@ -3,9 +3,11 @@
 #include <array>
 #include <atomic>
 #include <filesystem>
+#include <mutex>
 #include <string>
 
 #include "evidence/job_end.h"
+#include "log/nan_watch.h"
 #include "log/reader.h"
 #include "platform/output_file.h"
 #include "platform/supervisor.h"
@@ -38,6 +40,8 @@ class JobLog {
   [[nodiscard]] bool is_plain_file() const { return plain_file_; }
   // Lines and redrawn bars before the first traceback. Any thread may ask.
   [[nodiscard]] std::size_t progress() const { return progress_; }
+  // Any thread may ask this too.
+  [[nodiscard]] std::optional<FirstNan> nan() const;
 
  private:
   void write(std::string bytes);
@@ -53,6 +57,8 @@ class JobLog {
   std::size_t since_space_check_ = 0;
   std::atomic<std::size_t> progress_ = 0;
   bool saw_traceback_ = false;
+  mutable std::mutex nan_guard_;
+  NanWatch nans_;
 };
 
 }  // namespace cuwhy::inline trial_layer

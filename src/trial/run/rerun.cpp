@@ -1,9 +1,12 @@
 #include "trial/run/rerun.h"
 
+#include <atomic>
+
 #include "base/error.h"
 #include "base/scripts.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
+#include "trial/run/stall_watch.h"
 
 namespace cuwhy::inline trial_layer {
 namespace {
@@ -56,6 +59,51 @@ std::string prompt_line(const Strings& command, const Change& change) {
   return clip(first_line(join(words, " ")), 2000) + "\n";
 }
 
+// Ends a rerun that hangs.
+class HangGuard {
+ public:
+  explicit HangGuard(double limit) {
+    if (limit > 0) stalls_.emplace(record_, gpus_.emplace(), limit);
+  }
+
+  // Any thread may call this one.
+  void heard_output() { heard_ = true; }
+
+  bool hangs(double seconds, int root) {
+    if (heard_.exchange(false)) last_output_ = seconds;
+    if (stalls_) stalls_->tick(seconds, root, seconds - last_output_);
+    return hung();
+  }
+
+  [[nodiscard]] bool hung() const { return stalls_ && stalls_->is_past_limit(); }
+  [[nodiscard]] std::string last_line() const {
+    return "\n" + line_of_ended_stall(record_.stall->seconds());
+  }
+
+ private:
+  RunRecord record_;
+  std::optional<GpuSampler> gpus_;
+  std::optional<StallWatch> stalls_;
+  std::atomic<bool> heard_ = false;
+  double last_output_ = 0;
+};
+
+void add_first_nan(Facts& facts, std::map<std::string, std::string>& fields) {
+  const auto call = fields["call"];
+  const auto made = fields["pass"] == "backward"
+                        ? tr("the gradient of `{0}` was the first {1}", call, fields["made"])
+                        : tr("`{0}` made the first {1}", call, fields["made"]);
+  const auto proof = fields["reason"] == "outside"
+                         ? tr("`{0}` was given a NaN that torch had not made", call)
+                         : made;
+  facts.add("culprit.kind", {fields["kind"], observed("rerun", proof), Standing::Failure});
+  for (const std::string name : {"call", "reason", "dtype", "step"})
+    facts.add("culprit." + name, {fields[name]});
+  for (const auto& input : split(fields["inputs"], '|')) {
+    if (!input.empty()) facts.add("culprit.input"_fact, {input});
+  }
+}
+
 // One line for each field: its name, a tab, and its value.
 Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
   std::map<std::string, std::string> fields;
@@ -65,6 +113,13 @@ Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
   }
   Facts facts;
   if (fields["kind"].empty()) return facts;
+  for (const std::string name : {"file", "line", "code", "function", "rank"}) {
+    if (!fields[name].empty()) facts.add("failure." + name, {fields[name]});
+  }
+  if (fields["kind"] == "first-nan") {
+    add_first_nan(facts, fields);
+    return facts;
+  }
   const auto proof = "`" + fields["call"] + "` got " + fields["value"] + ", and takes " +
                      fields["low"] + " to " + fields["high"];
   facts.add("culprit.kind", {fields["kind"], {"rerun", 0, proof}, Standing::Failure});
@@ -72,9 +127,6 @@ Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
     facts.add("culprit." + name, {fields[name]});
   }
   if (!failed || !log.ends_with_words(fields["message"])) facts.add("culprit.caught", {"true"});
-  for (const std::string name : {"file", "line", "code", "function", "rank"}) {
-    if (!fields[name].empty()) facts.add("failure." + name, {fields[name]});
-  }
   return facts;
 }
 
@@ -96,11 +148,16 @@ Rerun rerun(const Strings& command, const Change& change, const Protection& prot
   Rerun result;
   bool well_past = false;
   auto milestones = bounds.well_past;
+  HangGuard guard(bounds.stall_limit);
   result.ending =
       supervise({.command = layer.around(hooked),
-                 .on_output = [&](int stream, std::string_view bytes) { log.add(stream, bytes); },
+                 .on_output =
+                     [&](int stream, std::string_view bytes) {
+                       guard.heard_output();
+                       log.add(stream, bytes);
+                     },
                  .on_tick =
-                     [&](double seconds, int) {
+                     [&](double seconds, int root) {
                        const auto lines = log.progress();
                        for (auto& milestone : milestones) {
                          // One that printed much at the start and then hung is not past anything.
@@ -108,9 +165,10 @@ Rerun rerun(const Strings& command, const Change& change, const Protection& prot
                            milestone.lines = std::max(milestone.lines, lines);
                          well_past = well_past || lines > milestone.lines;
                        }
-                       return !well_past && seconds < bounds.limit;
+                       return !well_past && seconds < bounds.limit && !guard.hangs(seconds, root);
                      },
                  .afterwards = layer.discarding()});
+  if (guard.hung()) log.add(1, guard.last_line());
   log.finish(result.ending);
   layer.finish();
   result.lines = log.progress();

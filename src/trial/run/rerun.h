@@ -22,6 +22,7 @@ struct Milestone {
 struct RerunBounds {
   double limit = 0;
   std::vector<Milestone> well_past;  // any one is enough
+  double stall_limit = 0;            // after which a job that stands still has failed; 0 for none
 };
 
 struct Rerun {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "evidence/record.h"
+#include "inspect/machine/gpu_sampler.h"
 #include "platform/process_tree.h"
-#include "trial/run/gpu_memory.h"
 #include "trial/run/host_memory.h"
 
 namespace cuwhy::inline trial_layer {
@@ -23,19 +23,21 @@ class Watcher {
   bool tick(double seconds, int root);
   void finish(const JobEnding& ending);
 
+  [[nodiscard]] double silence() const;
+  GpuSampler& gpus() { return gpus_; }
+
  private:
   void sample(double seconds, int root);
   void sample_gpus(MemorySample& sample, const std::vector<ProcessInfo>& processes);
   void keep(MemorySample sample);
   bool count_oom_kills(double seconds);
   void note_silence();
-  [[nodiscard]] double silence() const;
 
   using Clock = std::chrono::steady_clock;
 
   RunRecord* record_;
   HostMemory host_;
-  GpuMemory gpus_;
+  GpuSampler gpus_;
   std::optional<std::uint64_t> cgroup_kills_before_ = host_.cgroup_oom_kills();
   std::optional<std::uint64_t> machine_kills_before_ = host_.machine_oom_kills();
   std::atomic<Clock::time_point> last_output_ = Clock::now();

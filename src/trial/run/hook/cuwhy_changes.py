@@ -25,6 +25,15 @@ def no_cudnn(torch: Any, done: Done) -> None:
 
 
 def anomaly(torch: Any, done: Done) -> None:
+    if int(torch.__version__.split(".")[0]) < 2:
+        return autograd_anomaly(torch, done)
+    import cuwhy_nan
+
+    cuwhy_nan.trace(torch, done)
+
+
+def autograd_anomaly(torch: Any, done: Done) -> None:
+    """An old torch lets nothing see each operation, and checks only the backward pass."""
     torch.autograd.set_detect_anomaly(True)
     backward = torch.autograd.backward
     scaler = getattr(getattr(torch, "amp", None), "GradScaler", None)

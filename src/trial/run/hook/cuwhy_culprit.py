@@ -136,7 +136,11 @@ def examine(torch: Any, name: str, args: Any, kwargs: Any, error: Exception) -> 
             return
         call = "tensor[index]" if name.startswith("__") else name
         found.update(users_line(), call=call, message=message, rank=os.environ.get("RANK", ""))
-        draft = os.path.join(FOLDER, "culprit." + str(os.getpid()))
-        with open(draft, "w", encoding="utf-8", errors="replace") as file:
-            file.writelines(key + "\t" + str(value) + "\n" for key, value in found.items())
-        os.replace(draft, os.path.join(FOLDER, "culprit"))
+        write_down(found)
+
+
+def write_down(found: Any, name: str = "culprit") -> None:
+    draft = os.path.join(FOLDER, name + "." + str(os.getpid()))
+    with open(draft, "w", encoding="utf-8", errors="replace") as file:
+        file.writelines(key + "\t" + str(value) + "\n" for key, value in found.items())
+    os.replace(draft, os.path.join(FOLDER, name))

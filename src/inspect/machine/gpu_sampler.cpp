@@ -1,4 +1,4 @@
-#include "trial/run/gpu_memory.h"
+#include "inspect/machine/gpu_sampler.h"
 
 #include <numeric>
 
@@ -6,7 +6,7 @@
 #include "inspect/machine/probe.h"
 #include "platform/host.h"
 
-namespace cuwhy::inline trial_layer {
+namespace cuwhy::inline inspect_layer {
 namespace {
 
 // The places of the GPUs that the job sees, in its order. CUDA is started only if NVML cannot tell.
@@ -47,9 +47,9 @@ const HelperFunction kSampler("job-sampler", sample_gpus);
 }  // namespace
 
 // A scheduler signals every process of a job, and the last sample is taken after that.
-GpuMemory::GpuMemory() : sampler_(kSampler, {}, {.blocks_signals = true}) {}
+GpuSampler::GpuSampler() : sampler_(kSampler, {}, {.blocks_signals = true}) {}
 
-std::vector<MachineGpu> GpuMemory::read(std::chrono::milliseconds patience) {
+std::vector<MachineGpu> GpuSampler::read(std::chrono::milliseconds patience) {
   if (!std::exchange(asked_, true)) sampler_.send("?");
   const auto answer = sampler_.receive(patience);
   if (!answer) return {};
@@ -59,4 +59,4 @@ std::vector<MachineGpu> GpuMemory::read(std::chrono::milliseconds patience) {
   return gpus;
 }
 
-}  // namespace cuwhy::inline trial_layer
+}  // namespace cuwhy::inline inspect_layer

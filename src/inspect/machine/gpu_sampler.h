@@ -3,12 +3,12 @@
 #include "inspect/machine/machine.h"
 #include "platform/helper.h"
 
-namespace cuwhy::inline trial_layer {
+namespace cuwhy::inline inspect_layer {
 
-// Reads each GPU's memory and processes from NVML, which stays open in a helper of its own.
-class GpuMemory {
+// Reads each GPU's memory, load and processes from NVML, which stays open in a helper of its own.
+class GpuSampler {
  public:
-  GpuMemory();
+  GpuSampler();
   // In the order of the job's CUDA. Empty if there is no driver, or it does not answer in time.
   // An answer that comes too late is given to the next call.
   std::vector<MachineGpu> read(std::chrono::milliseconds patience);
@@ -18,4 +18,4 @@ class GpuMemory {
   bool asked_ = false;
 };
 
-}  // namespace cuwhy::inline trial_layer
+}  // namespace cuwhy::inline inspect_layer
