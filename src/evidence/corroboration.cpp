@@ -90,7 +90,8 @@ void mark_implicated(Facts& installed, const Incident& incident) {
 void add_machine(Inspection& found, Incident& incident, const Target& target,
                  const Tables& tables) {
   const auto machine = machine_of(target);
-  if (target.snapshot.empty() && !could_have_run_on(incident.facts, machine, tables)) {
+  if (target.snapshot.empty() && !target.ran_here &&
+      !could_have_run_on(incident.facts, machine, tables)) {
     if (!target.gpu.empty()) return;
     incident.gaps.push_back(
         tr("the job ran on another machine, so this one's GPUs and driver were left out"));

@@ -19,6 +19,7 @@ struct Target {
   std::string driver;
   std::string python;
   std::string project;
+  bool ran_here = false;  // cuwhy saw the job run on this machine
 };
 
 // The facts of --gpu, --driver and --python. Throws Error if one is not understood.

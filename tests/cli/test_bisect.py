@@ -438,3 +438,9 @@ def test_trials_change_no_file_and_save_no_secret(place, overlay):
     assert "--token=<secret>" in (logs / "unchanged.log").read_text()
     for log in logs.iterdir():
         assert (log.stat().st_mode & 0o077, "Vq7madeUp" in log.read_text()) == (0, False)
+
+
+def test_a_release_that_does_not_hang_is_found(place):
+    place.job('if V == "2.6.0":\n    import threading\n    threading.Event().wait()')
+    result = place.bisect("--stall-limit", "3", "--releases", "2.5.1")
+    assert (result.status, trials(result)) == (1, [("2.5.1", "works")])

@@ -56,9 +56,9 @@ def test_a_gpu_that_torch_cannot_use_is_no_pass(trial, tmp_path):
 
 
 def test_every_case_passes_on_the_fake_gpu(trial, tmp_path):
-    done = trial(PYTHONPATH=tmp_path / "site")
+    done = trial(PYTHONPATH=tmp_path / "site", FAKE_GPUS="cc=86;cc=86")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "9 ok, 0 failed, 0 skipped" in done.stdout
+    assert "11 ok, 0 failed, 0 skipped" in done.stdout
 
 
 def test_wrong_answers_fail_every_case(trial, tmp_path):
@@ -67,8 +67,8 @@ def test_wrong_answers_fail_every_case(trial, tmp_path):
     write(tmp_path / "wrong", script).chmod(0o755)
     done = trial(PYTHONPATH=tmp_path / "site", CUWHY=tmp_path / "wrong")
     assert done.returncode == 1
-    assert "0 ok, 9 failed" in done.stdout
-    assert done.stdout.count("disk-full") == 8
+    assert "0 ok, 10 failed, 1 skipped" in done.stdout
+    assert done.stdout.count("disk-full") == 9
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")

@@ -60,8 +60,8 @@ def main(rank):
     sys.stdin = open(keyboard)
     if rank == 1:
         ready()
-        breakpoint(); x = 1  # here
-    dist.all_reduce(torch.ones(2))
+        breakpoint()
+    dist.all_reduce(torch.ones(2))  # here
 on_ranks(main, 2)
 """),
     "prompt": ("waiting-for-input", None, "input", """

@@ -38,7 +38,9 @@ def compare(cuwhy, python, folder):
         threads = json.loads(subprocess.check_output([*spy, "--pid", str(job.process.pid)]))
     ours = [(Path(at["file"]).name, at["line"], at["function"]) for at in process["stack"]]
     frames = max((thread["frames"] for thread in threads), key=len)
-    assert ours == [(Path(at["filename"]).name, at["line"], at["name"]) for at in frames]
+    assert ours == [
+        (Path(at["filename"]).name, at["line"], at["name"].split(".")[-1]) for at in frames
+    ]
     truth = json.loads((folder / "truth").read_text())
     assert ours == [(Path(file).name, line, name) for file, line, name in reversed(truth)]
 

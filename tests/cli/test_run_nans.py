@@ -14,7 +14,7 @@ model = nn.Linear(8, 8)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 for step in range(12):
     x = torch.randn(4, 8)
-    bad = step == 5
+    bad = step >= 5
 {}
     optimizer.zero_grad()
     loss.backward()

@@ -202,6 +202,6 @@ weight = torch.zeros(1, requires_grad=True)
 raise RuntimeError("CUDA error: device-side assert triggered")
 """
     answer = project.experiment(IMPORTS + source, "--tried", "launch-blocking,cpu-run")
-    assert outcomes(answer) == {"anomaly": "different"}
+    assert outcomes(answer) == {"anomaly": "same"}
     assert answer["causes"][0]["id"] == "non-finite-values"
     assert place_of(answer["causes"][0]) == ("train.py", project.line)

@@ -1,10 +1,10 @@
 """`run` notices a stall by itself, and a job that was killed in one is explained as the hang."""
 
-import json
 import os
 import signal
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from live_jobs import PLAIN, running
@@ -61,7 +61,7 @@ def explained(job):
 def test_the_limit_ends_a_stalled_job_and_says_why(jobs):
     job = jobs["limited"]
     assert job.process.wait(120) == 124
-    assert "waiting-for-input" in job.output()
+    assert "waits for input" in job.output()
     assert place_of(explained(job).json["causes"][0]) == ("train.py", job.line)
 
 
@@ -90,7 +90,7 @@ def test_a_hang_is_told_once_and_explained_after_the_job_is_killed(jobs):
     assert job.process.poll() is None
     os.killpg(job.process.pid, signal.SIGKILL)
     job.process.wait()
-    assert job.output().count("ranks-out-of-sync") == 1
+    assert job.output().count("out of step") == 1
     assert "is left running" not in (job.folder / "job.log").read_text()
     found = explained(job).json["causes"][0]
     assert (found["id"], found["location"]["rank"]) == ("ranks-out-of-sync", 2)
@@ -127,7 +127,7 @@ def test_flight_recorder_dumps_show_the_rank_that_never_came(cuwhy, dumps, form)
     assert result.ids[0] == "ranks-out-of-sync"
     assert "rank 1 never came to collective 4" in result.json["causes"][0]["summary"]
     if form == "pickled":
-        assert f"train.py:{dumps.line}" in json.dumps(result.json["causes"][0])
+        assert place_of(result.json["causes"][0]) == ("train.py", dumps.line)
 
 
 def test_a_damaged_dump_is_refused(cuwhy, dumps, tmp_path):
@@ -135,3 +135,8 @@ def test_a_damaged_dump_is_refused(cuwhy, dumps, tmp_path):
     result = cuwhy("explain", tmp_path / "trace_0")
     assert result.status == 2
     assert "trace_0" in result.stderr
+
+
+def test_the_saved_stall_of_format_1_opens(cuwhy):
+    log = Path(__file__).parent.parent / "fixtures/run-format-1/stalled.log"
+    assert cuwhy("explain", "--json", log, env=PLAIN).ids[0] == "waiting-for-input"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -195,10 +196,30 @@ def test_only_a_job_that_has_completed_is_healthy(ask, slurm, finished, tmp_path
     assert (answer["verdict"], answer["ending"]["source"]) == ("healthy", "Slurm")
     job = slurm.submit(tmp_path, "echo epoch 1; exec sleep 600", "--output=running")
     wait_until(lambda: (tmp_path / "running").exists() and (tmp_path / "running").stat().st_size)
-    result = ask("explain", "--json", "--job", job)
+    result = ask("explain", "--json", "--job", job, "--watch", 1)
     slurm("scancel", job)
     slurm.wait_for(job)
     assert (result.status, result.json["verdict"]) == (0, "inconclusive")
+
+
+def test_a_running_job_is_watched_on_each_of_its_nodes(ask, slurm, tmp_path):
+    source = """import os, signal, time
+open("ready" + os.environ["SLURM_PROCID"], "w")
+if os.environ["SLURM_PROCID"] == "1":
+    os.kill(os.getpid(), signal.SIGSTOP)
+time.sleep(600)
+"""
+    write(tmp_path / "train.py", source)
+    preload = "LD_PRELOAD=$(dirname $SLURM_CONF)/localhost.so"
+    job = slurm.submit(tmp_path, f"{preload} srun {sys.executable} train.py", "--nodes=2")
+    wait_until(lambda: len(list(tmp_path.glob("ready*"))) == 2)
+    result = ask("explain", "--json", "--job", job, "--watch", 1)
+    slurm("scancel", "--signal=KILL", job)
+    slurm.wait_for(job)
+    assert result.ids == ["process-stopped"]
+    location = result.json["causes"][0]["location"]
+    assert (location["rank"], location["line"]) == (1, 4)
+    assert {process["host"] for process in result.json["processes"]} == {"n1", "n2"}
 
 
 def test_the_signal_that_ended_a_silent_job_is_evidence(ask, finished):

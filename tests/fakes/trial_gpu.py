@@ -93,7 +93,10 @@ if os.environ.get("CUDA_VISIBLE_DEVICES") != "":
     torch.empty = empty
     torch.cuda.synchronize = synchronize
     torch.cuda.mem_get_info = memory
-    torch.cuda.device_count = lambda: 1
+    torch.cuda.device_count = lambda: os.environ.get("FAKE_GPUS", "").count(";") + 1
+    torch.cuda.set_device = lambda _: None
+    join = torch.distributed.init_process_group
+    torch.distributed.init_process_group = lambda _, *args, **kwargs: join("gloo", *args, **kwargs)
     torch.cuda.get_device_properties = lambda _: SimpleNamespace(
         name="NVIDIA GeForce RTX 3090", major=8, minor=6, total_memory=TOTAL, is_integrated=0
     )

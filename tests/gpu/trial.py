@@ -5,10 +5,13 @@ other package. The first GPU should be idle. The logs and answers are kept.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
+import select
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -95,6 +98,27 @@ class Bench:
         return self.ask(
             f"{name}-explain", "explain", "--json", "--log-only", f"{name}.log"
         ), watched
+
+    def watch(self, job):
+        """The answer for a job that goes on running."""
+        shutil.copy(HERE / "jobs" / job, self.folder)
+        command = [sys.executable, job]
+        with subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.PIPE, start_new_session=True
+        ) as running:
+            try:
+                if not select.select(
+                    [running.stdout], [], [], max(0, self.deadline - time.monotonic())
+                )[0]:
+                    raise Wrong("the time is up")
+                expect("what the job says", running.stdout.readline()[:5], b"ready")
+                time.sleep(1)
+                return self.ask(
+                    Path(job).stem, "explain", "--json", "--pid", running.pid, "--watch", 4
+                )
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(running.pid, signal.SIGKILL)
 
     def compile(self, architecture):
         library = self.folder / f"kernel-{architecture}.so"
@@ -203,6 +227,16 @@ def cuda_after_fork(bench):
     expect_cause("run", watched, "fork-after-cuda-init")
 
 
+def nccl_hang(bench):
+    if len(bench.gpus) < 2:
+        raise Skipped("NCCL needs a GPU for each of two ranks")
+    expect_cause("explain --pid", bench.watch("apart.py"), "ranks-out-of-sync")
+
+
+def starved_gpu(bench):
+    expect_culprit(bench.watch("starved.py"), "starved.py", "data-loader-bound", "%")
+
+
 CASES = [
     snapshot_agrees_with_torch,
     check_finds_no_fault,
@@ -213,6 +247,8 @@ CASES = [
     illegal_access,
     wrong_architecture,
     cuda_after_fork,
+    nccl_hang,
+    starved_gpu,
 ]
 
 

@@ -78,6 +78,7 @@ void inspect_surroundings(RunRecord& record, const Incident& logged, bool thorou
   add_variable_facts(record.inspected);
   if (!thorough || !logged.failure) return;
   Target target;
+  target.ran_here = !record.ran_elsewhere;
   if (!logged.facts.known("failure.installed_file"))
     target.environment = environment_of(record.command.front());
   auto incident = logged;
