@@ -17,7 +17,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # GCC 12 warns falsely about std::string's operator+ (GCC bug 105329).
-add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>" $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
                     $<$<BOOL:${CUWHY_WERROR}>:-Werror>)
 # An index out of range or an empty optional then stops the program before it gives a wrong answer.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -25,6 +25,17 @@ if(CUWHY_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+set(other_system windows)
+if(WIN32)
+  set(other_system posix)
+  set(CUWHY_VECTORSCAN OFF)
+  enable_language(RC)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN LIBARCHIVE_STATIC _WIN32_WINNT=0x0A00)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
+  # Linux's 8 MiB of stack, on which the limits of the readers rest.
+  add_link_options(-static -Wl,--stack,8388608)
+endif()
+
 include_directories(src)
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedMessages.cmake)
@@ -36,7 +47,7 @@ include(cmake/Layers.cmake)
 cuwhy_add_layers(base platform knowledge facts privacy log inspect releases project live cluster evidence diagnose
                  source plan trial render)
 target_sources(cuwhy_base PRIVATE "${embedded_messages}" "${embedded_scripts}")
-target_link_libraries(cuwhy_base PUBLIC dep_re2 dep_archive dep_uchardet dep_yaml Iconv::Iconv
+target_link_libraries(cuwhy_base PUBLIC dep_re2 dep_archive dep_uchardet dep_yaml dep_encodings
                       Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB authoring_sources CONFIGURE_DEPENDS src/authoring/*.cpp)
@@ -62,13 +73,13 @@ target_link_libraries(cuwhy_app PUBLIC cuwhy_trial)
 # An include against the layers, or a fact or cause that no knowledge file declares, stops the build.
 file(GLOB_RECURSE code CONFIGURE_DEPENDS src/*.cpp src/*.h)
 add_custom_command(OUTPUT structure.checked
-  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${PROJECT_SOURCE_DIR}/src" "-DLAYERS=${cuwhy_layers};app;authoring;cli"
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${PROJECT_SOURCE_DIR}/src" "-DLAYERS=${cuwhy_layers};app;authoring;mcp;cli"
           -P "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake"
   COMMAND cuwhy-knowledge names "${PROJECT_SOURCE_DIR}/knowledge" "${PROJECT_SOURCE_DIR}/src"
   COMMAND "${CMAKE_COMMAND}" -E touch structure.checked
   DEPENDS cuwhy-knowledge ${code} ${knowledge_files} VERBATIM)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp src/mcp/*.cpp)
 add_executable(cuwhy ${cli_sources} structure.checked)
 target_compile_definitions(cuwhy PRIVATE CUWHY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuwhy PRIVATE cuwhy_app cuwhy_render dep_scan_runtime)
@@ -77,6 +88,9 @@ if(CUWHY_LIB_re2 MATCHES "\\.a$")
   foreach(target cuwhy cuwhy-knowledge)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
   endforeach()
+endif()
+if(WIN32)
+  target_sources(cuwhy PRIVATE src/platform/windows/cuwhy.rc)
 endif()
 foreach(target cuwhy cuwhy_app cuwhy_authoring)
   cuwhy_compile_by_folder(${target})

@@ -36,7 +36,11 @@ function(cuwhy_library name)
 endfunction()
 
 find_package(Threads REQUIRED)
-find_package(Iconv REQUIRED)
+add_library(dep_encodings INTERFACE)
+if(NOT WIN32)
+  find_package(Iconv REQUIRED)
+  target_link_libraries(dep_encodings INTERFACE Iconv::Iconv)
+endif()
 
 # Newer releases of RE2 need Abseil, and its pkg-config file says which parts.
 find_package(PkgConfig)
@@ -63,6 +67,7 @@ if(CUWHY_VECTORSCAN)
   cuwhy_library(dep_scan_compiler hs)
 else()
   include_directories(compat)
-  add_library(dep_scan_runtime STATIC compat/plain_scan.cpp)
+  # An object, since an archive would stand before the layers that call it.
+  add_library(dep_scan_runtime OBJECT compat/plain_scan.cpp)
   add_library(dep_scan_compiler ALIAS dep_scan_runtime)
 endif()

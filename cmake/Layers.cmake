@@ -2,6 +2,7 @@
 function(cuwhy_add_layers)
   foreach(layer IN LISTS ARGN)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "src/${layer}/*.cpp")
+    list(FILTER sources EXCLUDE REGEX "/src/platform/${other_system}/")
     add_library(cuwhy_${layer} STATIC ${sources})
     target_link_libraries(cuwhy_${layer} PUBLIC ${below})
     cuwhy_compile_by_folder(cuwhy_${layer})

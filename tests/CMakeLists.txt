@@ -33,6 +33,7 @@ endforeach()
 
 # Two types of one name would link without complaint, and be taken for each other.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ../src/*.h)
+list(FILTER headers EXCLUDE REGEX "/platform/windows/")
 list(TRANSFORM headers REPLACE ".*/src/(.+)" "#include \"\\1\"\n")
 string(JOIN "" includes ${headers})
 file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")

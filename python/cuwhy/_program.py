@@ -14,12 +14,16 @@ class Error(Exception):
 def find_program() -> str:
     """The program that was installed with this package. A kernel's PATH often lacks it."""
     site = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    # Where `pip install --target` puts it, and where every PREFIX/lib/pythonX.Y/site-packages does.
-    folders = [os.path.join(site, "bin"), os.path.normpath(os.path.join(site, "../../../bin"))]
-    program = shutil.which("cuwhy", path=os.pathsep.join(folders + os.get_exec_path()))
-    if program is None:
-        raise Error("the program `cuwhy` is neither beside this package nor on PATH; reinstall it")
-    return program
+    # Where `pip install --target` puts it, and where a site of Linux or of Windows has it.
+    places = ("bin", "../../../bin", "../../Scripts", "../Scripts")
+    folders = [os.path.normpath(os.path.join(site, place)) for place in places]
+    # A name with its folder, since on Windows `which` would first look in the working folder.
+    name = "cuwhy.exe" if os.name == "nt" else "cuwhy"
+    for folder in folders + os.get_exec_path():
+        program = shutil.which(os.path.join(folder or os.curdir, name))
+        if program is not None:
+            return program
+    raise Error("the program `cuwhy` is neither beside this package nor on PATH; reinstall it")
 
 
 def own_environment() -> str:

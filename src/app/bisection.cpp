@@ -12,8 +12,7 @@ namespace {
 // A bare `python` must be that of the environment that --env names.
 void activate(const bisect::Plan& plan) {
   if (!plan.request.machine.target.environment.empty()) {
-    const auto path = (plan.environment.prefix / "bin").string() + ":" + shell_variable("PATH");
-    set_variable("PATH", path.c_str());
+    set_variable("PATH", ahead_of_variable("PATH", command_folders(plan.environment)).c_str());
   }
   const auto& program = plan.request.command.front();
   if (!find_program(program)) throw Error(tr("`{0}` is not a program that can be run", program));

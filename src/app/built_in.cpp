@@ -1,11 +1,15 @@
 #include "app/built_in.h"
 
-asm(".pushsection .rodata\n"
-    "cuwhy_knowledge_begin:\n"
-    ".incbin \"" CUWHY_KNOWLEDGE_FILE
-    "\"\n"
-    "cuwhy_knowledge_end:\n"
-    ".popsection\n");
+#ifdef _WIN32
+#define CUWHY_BEGIN_CONSTANTS ".section .rdata,\"dr\"\n"
+#define CUWHY_END_CONSTANTS ".text\n"
+#else
+#define CUWHY_BEGIN_CONSTANTS ".pushsection .rodata\n"
+#define CUWHY_END_CONSTANTS ".popsection\n"
+#endif
+
+asm(CUWHY_BEGIN_CONSTANTS "cuwhy_knowledge_begin:\n.incbin \"" CUWHY_KNOWLEDGE_FILE
+                          "\"\ncuwhy_knowledge_end:\n" CUWHY_END_CONSTANTS);
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): these are the labels above
 extern "C" const char cuwhy_knowledge_begin[];

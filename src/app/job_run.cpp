@@ -51,9 +51,8 @@ JobRun::JobRun(RunRequest request, RunDialogue dialogue)
   std::error_code ignored;
   if (log_.is_plain_file()) {
     Strings own_log{record_.log};
-    for (const auto& dump : take_flight_dumps(own_log, true))
-      std::filesystem::remove(dump.path, ignored);
-    std::filesystem::remove(record_.log + std::string(kRecordSuffix), ignored);
+    for (const auto& dump : take_flight_dumps(own_log, true)) fs::remove(dump.path, ignored);
+    fs::remove(record_.log + std::string(kRecordSuffix), ignored);
   }
   if (const auto wanted = own_copy_of(request_.log).string();
       !wanted.empty() && wanted != record_.log) {
@@ -138,7 +137,8 @@ bool JobRun::read_output() {
   Facts watched;
   add_watched_facts(watched, record_);
   // Ctrl-C and a closed pipe are the user's own doing, unless the job had hung.
-  const bool own_doing = ending().interrupted_by == SIGINT || ending().status == 128 + SIGPIPE;
+  const bool own_doing = ending().interrupted_by == SIGINT ||
+                         (ending().status > 128 && signal_name(ending().status - 128) == "SIGPIPE");
   return !own_doing || watched.known("run.silence");
 }
 

@@ -114,7 +114,7 @@ Outcome undo_latest(const FixRequest& request, const Consent<std::vector<UndoRec
       target.environment.empty() ? "" : find_environment(target.environment).prefix.string();
   const bool for_files = !target.project.empty() || !target.requirements.empty();
   const auto active = for_files ? std::nullopt : active_environment();
-  const auto beside_file = std::filesystem::path(target.requirements).parent_path() / ".";
+  const auto beside_file = fs::path(target.requirements).parent_path() / ".";
   const auto record = latest_record(named, active ? active->prefix : "",
                                     target.project.empty() ? beside_file.string() : target.project);
   if (!record)

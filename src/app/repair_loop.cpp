@@ -4,6 +4,7 @@
 #include "evidence/advance.h"
 #include "evidence/watched_facts.h"
 #include "log/incident_reader.h"
+#include "platform/host.h"
 #include "platform/interrupt_guard.h"
 #include "trial/apply/apply.h"
 #include "trial/apply/undo.h"
@@ -108,7 +109,7 @@ class RepairLoop {
   Rerun run_job(const std::vector<Milestone>& well_past) {
     const auto here = environment();
     const auto command = command_for_environment(here, request_.command);
-    const auto line = verbatim(shell_line(CommandSecrets(command).command(), Shell::Posix));
+    const auto line = verbatim(shell_line(CommandSecrets(command).command(), own_shell()));
     dialogue_->on_progress(tr("trial run {0}: {1}", std::to_string(++runs_),
                               request_.trial_name.empty() ? line : request_.trial_name));
     auto change = activation_of(here);
@@ -284,12 +285,12 @@ class RepairLoop {
           {tr("next step"),
            tr("the trial's files were discarded, so start the real run: {0}",
               shell_line(CommandSecrets(command_for_environment(here, request_.command)).command(),
-                         Shell::Posix))});
+                         own_shell()))});
     }
     if (!made_.empty())
       rows.push_back(
           {tr("to go back"),
-           verbatim(shell_line({"cuwhy", "fix", "--undo", "--env", here.prefix}, Shell::Posix))});
+           verbatim(shell_line({"cuwhy", "fix", "--undo", "--env", here.prefix}, own_shell()))});
     return outcome;
   }
 
@@ -297,7 +298,7 @@ class RepairLoop {
   const LoopDialogue* dialogue_;
   Facts tried_ = facts_of_tried(request_.tried, built_in_knowledge());
   LogReader reader_;
-  std::filesystem::path log_;
+  fs::path log_;
   Protection protection_ = protection_for(request_.command);
   std::string series_ = request_.series.empty() ? new_record_name() : request_.series;
   int runs_ = 0;

@@ -8,10 +8,10 @@
 namespace cuwhy::inline app_layer {
 
 // Whether it holds anything that `setup` did not make.
-bool is_taken(const std::filesystem::path& folder);
+bool is_taken(const fs::path& folder);
 
 // Throws Error if it is taken.
-std::filesystem::path place_for_environment(const FixRequest& request);
+fs::path place_for_environment(const FixRequest& request);
 
 // As the user would name it.
 std::string place_of(const SetupPlan& plan);

@@ -143,7 +143,7 @@ class Prover {
     }
     const std::string script(python_scripts().at("trial/apply/try_imports.py"));
     const auto tried =
-        capture({.arguments = {plan_->environment / "bin/python", "-c", script, "torch", "cuda"},
+        capture({.arguments = {python_in(plan_->environment), "-c", script, "torch", "cuda"},
                  .folder = "/"},
                 std::chrono::minutes(10));
     const auto words =

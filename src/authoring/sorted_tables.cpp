@@ -7,9 +7,9 @@ namespace cuwhy::inline authoring_layer {
 namespace {
 
 // With `column`, if it is given, after the first cell.
-void add_lines(Strings& lines, Sources& sources, const std::filesystem::path& file, long cells,
+void add_lines(Strings& lines, Sources& sources, const fs::path& file, long cells,
                const std::string& column = "") {
-  for (auto& line : split(files::head(file, std::filesystem::file_size(file)), '\n')) {
+  for (auto& line : split(files::head(file, fs::file_size(file)), '\n')) {
     if (line.empty() || line.starts_with('#')) continue;
     if (std::ranges::count(line, '\t') + 1 != cells) {
       sources.problems.push_back(file.string() + ": wrong number of cells in `" + clip(line, 60) +
@@ -39,7 +39,7 @@ void store_sorted(Sources& sources, Strings lines, SortedLines& table) {
 
 }  // namespace
 
-void load_sorted_tables(Sources& sources, const std::filesystem::path& folder) {
+void load_sorted_tables(Sources& sources, const fs::path& folder) {
   Strings history;
   for (const auto& name : files::names_in(folder / "history")) {
     if (name.ends_with(".tsv"))

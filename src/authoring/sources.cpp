@@ -68,12 +68,12 @@ void check_references(Sources& sources) {
   }
 }
 
-void check_names_in_code(Sources& sources, const std::filesystem::path& folder) {
+void check_names_in_code(Sources& sources, const fs::path& folder) {
   static const Regex marked(R"re("([\w.-]+)"_(fact|cause)\b)re");
   static const Regex in_call(
       R"re([.>](?:add|all|derive|find|forget|known|record|value|version)\(\s*"([a-z]\w*(?:\.\w+)+)"\s*[,)])re");
   sources.references.clear();
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".cpp" && entry.path().extension() != ".h") continue;
     const auto code = files::head(entry.path(), entry.file_size());
     for (const Regex* form : {&marked, &in_call}) {
@@ -87,9 +87,9 @@ void check_names_in_code(Sources& sources, const std::filesystem::path& folder) 
   check_references(sources);
 }
 
-Sources load_sources(const std::filesystem::path& folder) {
-  std::set<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+Sources load_sources(const fs::path& folder) {
+  std::set<fs::path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (entry.path().extension() == ".toml") files.insert(entry.path());
   }
   Sources sources;

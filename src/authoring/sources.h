@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <memory>
 
 #include "authoring/fact_types.h"
+#include "platform/path.h"
 
 // Build-time code: it turns the files under knowledge/ into what the program embeds.
 namespace cuwhy::inline authoring_layer {
@@ -57,15 +57,15 @@ struct Sources {
 };
 
 // Reads, checks and indexes a knowledge folder. What is wrong is left out and listed in `problems`.
-Sources load_sources(const std::filesystem::path& folder);
+Sources load_sources(const fs::path& folder);
 
 // Adds a problem for each fact or cause that the C++ under `folder` names and no file declares.
-void check_names_in_code(Sources& sources, const std::filesystem::path& folder);
+void check_names_in_code(Sources& sources, const fs::path& folder);
 
 // The stages of load_sources.
-void load_toml_file(Sources& sources, const std::filesystem::path& file);
-void load_tables(Sources& sources, const std::filesystem::path& folder);
-void load_sorted_tables(Sources& sources, const std::filesystem::path& folder);
+void load_toml_file(Sources& sources, const fs::path& file);
+void load_tables(Sources& sources, const fs::path& folder);
+void load_sorted_tables(Sources& sources, const fs::path& folder);
 void check_references(Sources& sources);
 
 }  // namespace cuwhy::inline authoring_layer

@@ -43,8 +43,7 @@ class Row {
 };
 
 template <class Item, class Read>
-void load(Sources& sources, const std::filesystem::path& file, std::vector<Item>& items,
-          Read read) {
+void load(Sources& sources, const fs::path& file, std::vector<Item>& items, Read read) {
   std::ifstream stream(file);
   if (!stream) sources.problems.push_back(file.string() + ": cannot be read");
   Strings header;
@@ -65,7 +64,7 @@ void load(Sources& sources, const std::filesystem::path& file, std::vector<Item>
   }
 }
 
-std::string date_of(Sources& sources, const std::filesystem::path& file) {
+std::string date_of(Sources& sources, const fs::path& file) {
   auto date = Regex(R"(as of (\d{4}-\d\d-\d\d))").captured(first_line(files::head(file)));
   if (date.empty()) sources.problems.push_back(file.string() + ":1: it lacks `as of YYYY-MM-DD`");
   return date;
@@ -73,7 +72,7 @@ std::string date_of(Sources& sources, const std::filesystem::path& file) {
 
 }  // namespace
 
-void load_tables(Sources& sources, const std::filesystem::path& folder) {
+void load_tables(Sources& sources, const fs::path& folder) {
   auto& tables = sources.knowledge.tables;
   load(sources, folder / "api-changes.tsv", tables.api_changes, [](const Row& row) {
     return ApiChange{row.text("package"),

@@ -109,7 +109,7 @@ Rule read_fault(Section& section) {
   return rule;
 }
 
-Cause read_cause(Section& top, const std::filesystem::path& file) {
+Cause read_cause(Section& top, const fs::path& file) {
   Cause cause;
   cause.id = file.stem().string();
   cause.family = file.parent_path().filename().string();
@@ -137,7 +137,7 @@ Cause read_cause(Section& top, const std::filesystem::path& file) {
   return cause;
 }
 
-void read_file(Sources& sources, const toml::table& table, const std::filesystem::path& file) {
+void read_file(Sources& sources, const toml::table& table, const fs::path& file) {
   auto& knowledge = sources.knowledge;
   Section top(sources, table, file.string());
   if (file.filename() == "remedies.toml") {
@@ -206,7 +206,7 @@ Rule read_rule(Section& section, Basis basis, const std::string& cause) {
   return rule;
 }
 
-void load_toml_file(Sources& sources, const std::filesystem::path& file) {
+void load_toml_file(Sources& sources, const fs::path& file) {
   try {
     read_file(sources, toml::parse_file(file.string()), file);
   } catch (const toml::parse_error& error) {

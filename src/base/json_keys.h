@@ -22,7 +22,7 @@
 namespace cuwhy::inline base_layer {
 
 template <class T>
-concept JsonText = std::is_same_v<T, std::string> || std::is_same_v<T, std::filesystem::path>;
+concept JsonText = std::is_same_v<T, std::string> || std::is_base_of_v<std::filesystem::path, T>;
 template <class T>
 concept JsonNullable = std::is_same_v<T, std::optional<typename T::value_type>>;
 template <class T>

@@ -3,7 +3,6 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "platform/encoding.h"
 #include "platform/files.h"
 #include "project/declarations.h"
 
@@ -31,21 +30,8 @@ Flag requirements_flag(Target& target) {
 }
 
 void find_requirements_file(Target& target, const OutputOptions& output) {
-  if (target.requirements.empty() || !files::is_folder(target.requirements)) return;
-  Strings found;
-  for (const auto* name :
-       {"requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml"}) {
-    const auto file = (std::filesystem::path(target.requirements) / name).lexically_normal();
-    if (files::present(file)) found.push_back(file.string());
-  }
-  const auto with_torch = std::ranges::find_if(
-      found, [](auto& file) { return contains(decoded(files::head(file)), "torch"); });
-  // The pins may stand in setup.py, a README or a Dockerfile.
-  if (with_torch == found.end() &&
-      (found.empty() || read_declarations(target.requirements).installing_torch()))
-    return;
-  target.requirements = with_torch != found.end() ? *with_torch : found.front();
-  if (output.json) return;
+  const auto named = std::exchange(target.requirements, requirements_file_in(target.requirements));
+  if (output.json || named == target.requirements) return;
   const auto file = printable(target.requirements);
   tell(tr("reading {0}\n\n", file).in(output.style.language));
 }

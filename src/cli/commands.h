@@ -46,6 +46,7 @@ Subcommand bisect_command();
 Subcommand archs_command();
 Subcommand snapshot_command();
 Subcommand causes_command();
+Subcommand mcp_command();
 
 // --env, --gpu, --driver, --python and --machine, followed by `others`.
 std::vector<Flag> with_target_flags(Target& target, std::vector<Flag> others);

@@ -7,6 +7,7 @@
 #include "cluster/slurm.h"
 #include "live/watching/jobs.h"
 #include "platform/files.h"
+#include "platform/host.h"
 #include "platform/terminal.h"
 #include "render/answer_document.h"
 #include "render/cluster_report.h"
@@ -63,6 +64,7 @@ void add_names(Report& report, const Job& job) {
 }
 
 int offer_own_jobs(const OutputOptions& output) {
+  require_linux("`--pid`");
   auto jobs = own_python_jobs();
   if (jobs.empty()) throw Error(tr("you have no Python job running on this machine"));
   jobs.resize(std::min(jobs.size(), kMostJobsOffered));

@@ -12,7 +12,7 @@ namespace {
 std::vector<Subcommand> subcommands() {
   return {
       setup_command(),  explain_command(), check_command(),    fix_command(),    run_command(),
-      bisect_command(), archs_command(),   snapshot_command(), causes_command(),
+      bisect_command(), archs_command(),   snapshot_command(), causes_command(), mcp_command(),
   };
 }
 
@@ -101,6 +101,7 @@ int run(int argc, char** argv, Language language) {
 
 int main(int argc, char** argv) {
   cuwhy::run_if_helper({argv, argv + argc});
+  cuwhy::prepare_terminal();
   const auto language = cuwhy::language_in({argv, argv + argc});
   try {
     return cuwhy::run(argc, argv, language);

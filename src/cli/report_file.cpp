@@ -10,8 +10,6 @@
 namespace cuwhy::inline cli_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Of thousands of logs, the first ones name the user. What is shown is always searched.
 constexpr std::size_t kMostBytesLearnt = 4 << 20;
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <filesystem>
-
+#include "platform/path.h"
 #include "privacy/redactor.h"
 #include "render/files/report.h"
 
@@ -12,7 +11,7 @@ class ReportFile {
  public:
   ReportFile() = default;
   // Throws Error for an unknown extension, or a place that cannot be written.
-  ReportFile(std::filesystem::path path, Edition edition);
+  ReportFile(fs::path path, Edition edition);
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
   // Throws Error if it is one of these files, or would be read with one of these folders.
@@ -22,7 +21,7 @@ class ReportFile {
   void write(const Report& report);
 
  private:
-  std::filesystem::path path_;
+  fs::path path_;
   std::string extension_;
   Edition edition_;
   Transcript transcript_;

@@ -31,7 +31,7 @@ Strings files_named_by(const Strings& command) {
   for (const auto& word : command) {
     const auto value = word.substr(word.find('=') + 1);
     std::error_code ignored;
-    if (std::filesystem::is_regular_file(value, ignored)) files.push_back(value);
+    if (fs::is_regular_file(value, ignored)) files.push_back(value);
   }
   return files;
 }

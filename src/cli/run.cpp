@@ -5,6 +5,7 @@
 #include "cli/reporting.h"
 #include "evidence/watched_facts.h"
 #include "log/own_answer.h"
+#include "platform/host.h"
 #include "platform/terminal.h"
 #include "render/answer_document.h"
 #include "render/json_report.h"
@@ -12,8 +13,6 @@
 
 namespace cuwhy::inline cli_layer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kTimeToAnswer{120};
 constexpr int kEndedForStalling = 124;  // as timeout(1) has it
@@ -86,7 +85,8 @@ RunDialogue dialogue_for(const RunOptions& options, ReportFile& report,
 void conclude(JobRun& job, const RunOptions& options, ReportFile& report,
               const OutputOptions& output) {
   const auto& [log, record] = std::tie(job.log(), job.record());
-  const auto again = "cuwhy explain " + shell_quote(record.log);
+  const auto again = "cuwhy explain " +
+                     (kOnWindows ? quoted_for(own_shell(), record.log) : shell_quote(record.log));
   const auto language = output.style.language;
   const bool failed = job.read_output();
   if (failed || report.wanted()) {
@@ -125,6 +125,7 @@ void check_options(const RunOptions& options) {
     throw Error(tr("name a command, as in `cuwhy run -- python train.py`"));
   check_rerun_limit(options.rerun_limit);
   check_stall_limit(options.stall_limit);
+  if (options.stall_limit > 0) require_linux("`--stall-limit`");
 }
 
 ReportFile report_for(const RunOptions& options, const OutputOptions& output) {

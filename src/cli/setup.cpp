@@ -25,7 +25,7 @@ void enter_project(SetupOptions& options) {
     if (!path->empty()) *path = files::tidy(*path);
   }
   for (auto& word : options.command) {
-    if (contains(word, "/") && files::present(word) && !files::present(folder / word))
+    if (files::has_folder(word) && files::present(word) && !files::present(folder / word))
       word = files::tidy(word);
   }
   fs::current_path(folder);

@@ -1,12 +1,12 @@
 #include "cluster/job.h"
 
-#include <filesystem>
 #include <map>
 #include <utility>
 
 #include "base/error.h"
 #include "base/regex.h"
 #include "cluster/node_list.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline cluster_layer {
 namespace {
@@ -141,7 +141,7 @@ Job find_job(const std::string& id) {
         tr("Slurm has no record of step {0}, so the state is the whole job's", step));
   }
   if (job.own_id.empty()) job.own_id = whole;
-  if (job.folder.empty()) job.folder = std::filesystem::current_path();
+  if (job.folder.empty()) job.folder = fs::current_path();
   job.step = step;
   return job;
 }

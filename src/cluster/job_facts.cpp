@@ -1,7 +1,6 @@
 #include "cluster/job_facts.h"
 
 #include <cctype>
-#include <filesystem>
 #include <set>
 
 #include "base/regex.h"
@@ -9,6 +8,7 @@
 #include "cluster/slurm.h"
 #include "log/incident_reader.h"
 #include "log/ranks.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline cluster_layer {
 namespace {
@@ -52,7 +52,7 @@ void name_hosts(std::vector<Log>& logs, const Strings& nodes) {
   const Names known(nodes.begin(), nodes.end());
   const auto failed = only_failed_node(logs);
   for (auto& log : logs) {
-    const auto named = node_in_name(std::filesystem::path(log.name).filename(), known);
+    const auto named = node_in_name(fs::path(log.name).filename(), known);
     for (auto& statement : log.statements) {
       auto& host = statement.speaker.host;
       if (host.empty()) host = named;

@@ -131,7 +131,8 @@ Strings find_logs(Job& job) {
   const auto of_tasks = files_matching("cuwhy-logs/slurm-%J/rank%t.log", job);
   auto paths = oldest_first({of_tasks.begin(), of_tasks.end()});
   append(paths, oldest_first(found));
-  if (paths.empty() && (found.empty() || !job.is_over())) {
+  // One that runs can be watched, whatever it has written.
+  if (paths.empty() && job.state != "RUNNING" && (found.empty() || !job.is_over())) {
     if (!found.empty())
       throw Error(tr("job {0} has written nothing to {1}", job.id, found.begin()->string()));
     do_without_log(job);

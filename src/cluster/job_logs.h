@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "cluster/job.h"
+#include "platform/path.h"
 
 // Which files a job wrote.
 namespace cuwhy::inline cluster_layer {
@@ -17,6 +16,6 @@ Strings find_logs(Job& job);
 Strings output_patterns(const Job& job);
 
 // The files that exist. A node, a task or a step that is not known matches any.
-std::vector<std::filesystem::path> files_matching(const std::string& pattern, const Job& job);
+std::vector<fs::path> files_matching(const std::string& pattern, const Job& job);
 
 }  // namespace cuwhy::inline cluster_layer

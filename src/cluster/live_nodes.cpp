@@ -64,8 +64,7 @@ class NodeAsker {
     append(words,
            {"--nodes=1", "--ntasks=1", "--nodelist=" + name, "--job-name=" + job_name_,
             "--immediate=" + std::to_string(request_.seconds / 2), own_program(), "snapshot"});
-    if (!environment_.empty())
-      words.push_back("--env=" + std::filesystem::absolute(environment_).string());
+    if (!environment_.empty()) words.push_back("--env=" + fs::absolute(environment_).string());
     // Unlike the option, the variable is no error to a Slurm that is too old for it.
     Command command{words, {{"SLURM_LABELIO", std::nullopt}}};
     if (in_allocation_) command.variables["SLURM_OVERLAP"] = "1";

@@ -108,11 +108,12 @@ Strings output_patterns(const Job& job) {
 
 std::vector<fs::path> files_matching(const std::string& pattern, const Job& job) {
   std::vector<fs::path> found{job.folder};
-  for (const auto& part : fs::path(pattern)) {
+  for (const auto& element : fs::path(pattern)) {
+    const auto part = element.string();
     std::vector<fs::path> below;
-    const auto wanted = expression_for(part.native(), job);
+    const auto wanted = expression_for(part, job);
     for (const auto& folder : found) {
-      if (!contains(part.native(), "%")) {
+      if (!contains(part, "%")) {
         below.push_back(folder / part);
         continue;
       }

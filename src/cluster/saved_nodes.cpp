@@ -9,11 +9,11 @@ namespace cuwhy::inline cluster_layer {
 namespace {
 
 struct SavedNode {
-  std::filesystem::path file;
+  fs::path file;
   Node node;
 };
 
-SavedNode load(const std::filesystem::path& file, bool named) {
+SavedNode load(const fs::path& file, bool named) {
   Node node;
   try {
     node.machine = load_snapshot(file);
@@ -27,7 +27,7 @@ SavedNode load(const std::filesystem::path& file, bool named) {
   return {file, std::move(node)};
 }
 
-std::vector<std::filesystem::path> snapshots_in(const std::string& folder) try {
+std::vector<fs::path> snapshots_in(const std::string& folder) try {
   auto files = files_below(folder, kMostNodes);
   std::erase_if(files, [](const auto& file) {
     return file.extension() != ".json" && file.stem().extension() != ".json";
@@ -53,7 +53,7 @@ void rename_namesakes(std::vector<SavedNode>& saved, Rename name_of) {
 }  // namespace
 
 std::vector<Node> load_nodes(const Strings& paths) {
-  std::map<std::filesystem::path, bool> named;
+  std::map<fs::path, bool> named;
   for (const auto& path : paths) {
     if (files::is_folder(path)) {
       for (const auto& file : snapshots_in(path)) named.emplace(file, false);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/regex.h"
+#include "platform/host.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy::inline cluster_layer {
@@ -24,6 +25,7 @@ int gpus_in(const std::string& resources) {
 }  // namespace
 
 Captured ask_slurm(Strings arguments) {
+  require_linux("Slurm");
   if (!find_program(arguments.front()))
     throw Error(tr("Slurm's `{0}` is not on PATH; run this on the cluster", arguments.front()));
   return capture({std::move(arguments), {{"SLURM_TIME_FORMAT", "%s"}}}, kPatience);

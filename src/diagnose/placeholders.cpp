@@ -1,7 +1,9 @@
 #include "diagnose/placeholders.h"
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "cluster/node_list.h"
+#include "facts/named_facts.h"
 
 namespace cuwhy::inline diagnose_layer {
 namespace {
@@ -33,6 +35,20 @@ std::optional<std::string> substitute(std::string_view text, const Facts& facts,
     result += value ? *value : piece.fallback.value_or("");
   }
   return result;
+}
+
+// The knowledge sets variables as a POSIX shell does. What is more than a plain value stays so.
+Strings on_windows(Shell shell, const std::string& command) {
+  static const Regex settings(R"(^(?:export(?: \w+=[\w.,:/\\+^-]*)+|unset(?: \w+)+)$)");
+  static const Regex quoted_setting(R"re(^export (\w+)="([^"$]*)"$)re");
+  if (const auto found = quoted_setting.search(command))
+    return {windows_assignment(shell, std::string((*found)[1]), std::string((*found)[2]))};
+  if (!settings.found_in(command)) return {as_command(shell, command)};
+  return mapped(split(command.substr(command.find(' ') + 1), ' '), [&](const std::string& setting) {
+    const auto name = setting.substr(0, setting.find('='));
+    return windows_assignment(shell, name,
+                              setting.substr(std::min(name.size() + 1, setting.size())));
+  });
 }
 
 }  // namespace
@@ -86,15 +102,16 @@ std::optional<Text> fill(const Text& text, const Facts& facts) {
 }
 
 std::optional<Strings> fill_commands(const Strings& commands, const Facts& facts) {
+  const auto shell = shell_of(facts);
   Strings filled;
   for (const auto& command : commands) {
-    auto one = substitute(command, facts, [](const Text& value) -> std::optional<std::string> {
+    auto one = substitute(command, facts, [&](const Text& value) -> std::optional<std::string> {
       // No quoting keeps a program from reading this as an option.
       if (value.en.starts_with('-')) return std::nullopt;
-      return shell_quote(value.en);
+      return is_of_windows(shell) ? quoted_for(shell, value.en) : shell_quote(value.en);
     });
     if (!one) return std::nullopt;
-    filled.push_back(std::move(*one));
+    append(filled, is_of_windows(shell) ? on_windows(shell, *one) : Strings{*one});
   }
   return filled;
 }

@@ -108,7 +108,7 @@ ExperimentRow row_for(const Trial& trial, const Answer& before, Answer& after,
 
 void add_run_notes(Answer& answer, const Incident& logged) {
   const auto place = [](const std::string& file, const std::string& line) {
-    return std::filesystem::path(file).filename().string() + ":" + line;
+    return fs::path(file).filename().string() + ":" + line;
   };
   const auto blamed = place(logged.facts.value("failure.file"), logged.facts.value("failure.line"));
   if (logged.facts.known("failure.file") && answer.state.empty() && !answer.location.file.empty() &&

@@ -73,7 +73,7 @@ class ReleaseAsker {
   }
 
   // The authors may have mended the failing line since.
-  void find_later_change(const std::filesystem::path& project) {
+  void find_later_change(const fs::path& project) {
     if (!site_ || site_->code.empty()) return;
     auto& notes = incident_->gaps;
     if (site_->installed_path().empty()) {
@@ -203,8 +203,8 @@ class ReleaseAsker {
 
 }  // namespace
 
-void ask_releases(Incident& incident, const Environment& environment,
-                  const std::filesystem::path& project, PackageIndex& index, const Tables& tables,
+void ask_releases(Incident& incident, const Environment& environment, const fs::path& project,
+                  PackageIndex& index, const Tables& tables,
                   const std::function<void(const Text&)>& on_progress) try {
   const auto& facts = incident.facts;
   if (facts.known("install.failed.version")) return find_wheel(incident.facts, index);

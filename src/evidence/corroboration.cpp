@@ -76,9 +76,10 @@ bool lies_on_failures_way(const std::string& file, bool may_be_torchs, const Inc
 void mark_implicated(Facts& installed, const Incident& incident) {
   for (const std::string name :
        {"library.missing"_fact, "library.missing_system"_fact, "library.damaged"_fact,
-        "library.deleted"_fact, "library.wrong"_fact, "runtime.unmet"_fact, "kernels.damaged"_fact,
-        "numpy1.package"_fact, "extension.unfit"_fact, "extension.partial"_fact,
-        "extension.unloadable"_fact, "extension.python_symbol"_fact, "extension.unbound"_fact}) {
+        "library.deleted"_fact, "dll.missing"_fact, "dll.lacking"_fact, "library.wrong"_fact,
+        "runtime.unmet"_fact, "kernels.damaged"_fact, "numpy1.package"_fact, "extension.unfit"_fact,
+        "extension.partial"_fact, "extension.unloadable"_fact, "extension.python_symbol"_fact,
+        "extension.unbound"_fact}) {
     const Fact* fact = installed.find(name);
     if (fact != nullptr &&
         lies_on_failures_way(fact->origin.source, !name.starts_with("extension."), incident)) {
@@ -113,7 +114,13 @@ void add_environment(Inspection& found, Incident& incident, const Environment& e
   for (const auto& capability : capabilities_in(incident.facts, tables)) {
     installed.facts.add("gpu.capability", {capability.str()});
   }
+  // On Windows the message names only the module that did not load, and that is then looked into.
+  const Strings clues{"import.dll_failed.module"_fact, "failure.package"_fact};
+  for (const auto& name : clues) {
+    for (const auto& fact : incident.facts.all(name)) installed.facts.add(name, fact);
+  }
   add_environment_facts(installed, environment, tables);
+  for (const auto& name : clues) installed.facts.forget(name);
   const auto change = change_since(incident, installed.facts, environment);
   if (!change) {
     mark_implicated(installed.facts, incident);
@@ -151,6 +158,7 @@ void corroborate(Incident& incident, const Target& target, bool may_read, const 
     incident.facts.merge(found.facts);
     incident.facts.derive("inspected", "true");
   }
+  add_shell_fact(incident.facts);
   if (may_read) look_for_module(incident.facts, target, tables);
 }
 

@@ -15,6 +15,7 @@
 #include "live/flight/dumps.h"
 #include "live/watching/jobs.h"
 #include "log/incident_reader.h"
+#include "platform/host.h"
 #include "project/declarations.h"
 
 namespace cuwhy::inline evidence_layer {
@@ -77,6 +78,8 @@ Target target_for(const Request& request, const Facts& logged) {
 Evidence gather(const Request& request, const Knowledge& knowledge) {
   // A mistyped remedy is refused before a log is pasted, or a large one is read.
   const auto tried = facts_of_tried(request.tried, knowledge);
+  if (!request.job.empty()) require_linux("`--job`");
+  if (request.pid != 0) require_linux("`--pid`");
   if (request.pid != 0) return gather_process(request, knowledge.tables);
   if (request.logs.empty() && !request.text && request.job.empty())
     return {.target = request.target,

@@ -8,7 +8,7 @@ namespace cuwhy::inline evidence_layer {
 namespace {
 
 // A clone's own settings may name programs, and none of them is to run.
-std::string last_commit(const std::filesystem::path& folder, const Strings& words) {
+std::string last_commit(const fs::path& folder, const Strings& words) {
   if (!find_program("git") || !files::is_folder(folder)) return "";
   Strings arguments{
       "git", "-C", folder, "log", "-1", "--no-textconv", "--no-ext-diff", "--no-show-signature"};
@@ -19,11 +19,11 @@ std::string last_commit(const std::filesystem::path& folder, const Strings& word
 
 }  // namespace
 
-std::string day_of_code(const std::filesystem::path& project) {
+std::string day_of_code(const fs::path& project) {
   return last_commit(project, {"--format=%ad", "--date=short", "--", "*.py"});
 }
 
-std::string fetched_change_of(const CallSite& site, const std::filesystem::path& project) {
+std::string fetched_change_of(const CallSite& site, const fs::path& project) {
   const auto file = files::tidy(project / site.path);
   if (site.code.empty() || !files::present(file)) return "";
   return clip(last_commit(file.parent_path(), {"--format=%h %s", "-S" + site.code,

@@ -10,7 +10,7 @@
 namespace cuwhy::inline evidence_layer {
 
 void add_other_missing_imports(Facts& facts, const Environment& environment,
-                               const std::filesystem::path& project) {
+                               const fs::path& project) {
   const auto sites = call_sites(facts);
   const auto entry = std::find_if(sites.rbegin(), sites.rend(), [&](const CallSite& site) {
     return site.installed_path().empty() && !contains(site.path, "runpy") &&
@@ -38,7 +38,7 @@ std::set<std::string> absent_modules(Strings python, const std::set<std::string>
         tr("`{0}` could not list its modules: {1}", python.front(), clip(trim(said.errors), 300)));
   }
   std::set<std::string> absent;
-  for (const auto& name : split(said.output, '\n')) {
+  for (const auto& name : split(replace_all(said.output, "\r", ""), '\n')) {
     if (names.contains(name)) absent.insert(name);
   }
   return absent;

@@ -10,8 +10,6 @@
 namespace cuwhy::inline evidence_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kLargestRecord = 64 << 20;
 constexpr std::uint64_t kIdentifyingEdge = 64 << 10;
 // A record is saved every 30 seconds, and a log that is copied arrives a little after it.

@@ -71,4 +71,10 @@ void add_named_facts(Facts& facts, const Tables& tables) {
   add_missing_path(facts);
 }
 
+Shell shell_of(const Facts& facts) {
+  const auto system = facts.value("os.name");
+  if (system.empty() ? !facts.known("shell") : system != "windows") return Shell::Posix;
+  return facts.value("shell") == "cmd" ? Shell::Cmd : Shell::PowerShell;
+}
+
 }  // namespace cuwhy::inline facts_layer

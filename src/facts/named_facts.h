@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/shell.h"
 #include "facts/facts.h"
 #include "knowledge/compatibility.h"
 
@@ -26,5 +27,8 @@ std::vector<Version> mentioned_capabilities(const Facts& facts, const Tables& ta
 Driver driver_of(const Facts& facts);
 // "x86_64", "aarch64", "jetson" or another word of `uname -m`. Some GPUs come only beside Arm.
 std::string processor_of(const Facts& facts, const Tables& tables);
+
+// The one that the commands of an answer are for.
+Shell shell_of(const Facts& facts);
 
 }  // namespace cuwhy::inline facts_layer

@@ -48,7 +48,7 @@ EnvironmentSummary summarise(const Environment& environment, const Tables& table
   summary.packages = packages_of(environment);
   for (const auto& library : found.libraries) {
     std::error_code unknown;
-    const auto bytes = std::filesystem::file_size(library.path, unknown);
+    const auto bytes = fs::file_size(library.path, unknown);
     summary.libraries.push_back(
         {library.name, files::real(library.path), library.reason, unknown ? Count() : bytes});
   }

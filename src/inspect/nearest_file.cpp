@@ -8,7 +8,7 @@
 namespace cuwhy::inline inspect_layer {
 namespace {
 
-using Path = std::filesystem::path;
+using Path = fs::path;
 
 constexpr std::size_t kMostNamesInAFolder = 2'000;
 constexpr std::size_t kMostNamesInAll = 10'000;
@@ -90,7 +90,7 @@ class FileSearch {
   Strings names_in(const Path& folder) {
     Strings names;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder, error), end;
+    for (fs::directory_iterator entry(folder, error), end;
          !error && entry != end && left_ > 0 && names.size() < kMostNamesInAFolder;
          entry.increment(error)) {
       names.push_back(entry->path().filename().string());

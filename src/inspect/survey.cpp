@@ -8,6 +8,7 @@
 #include "inspect/machine/machine.h"
 #include "inspect/prediction/requirement_facts.h"
 #include "knowledge/compatibility.h"
+#include "platform/host.h"
 
 namespace cuwhy::inline inspect_layer {
 namespace {
@@ -75,13 +76,17 @@ void add_environment_facts(Inspection& inspection, const Environment& environmen
           [&] { add_package_facts(inspection, environment, tables); });
   attempt(inspection, tr("the GPU kernels"),
           [&] { add_kernel_facts(inspection, environment, tables); });
-  attempt(inspection, tr("the libraries"), [&] { add_library_facts(inspection, environment); });
+  attempt(inspection, tr("the libraries"), [&] {
+    environment.windows ? add_dll_facts(inspection, environment, tables)
+                        : add_library_facts(inspection, environment);
+  });
 }
 
 Inspection survey(const Target& target, const Tables& tables,
                   const std::function<RequirementsFile(const std::string&)>& read) {
   Inspection inspection;
   add_named_target(inspection, target, tables);
+  add_shell_fact(inspection.facts);
   const auto machine = machine_of(target);
   add_machine_facts(inspection, machine);
   if (target.requirements.empty()) {
@@ -95,6 +100,11 @@ Inspection survey(const Target& target, const Tables& tables,
   add_requirement_facts(inspection, read(target.requirements),
                         active ? std::optional(python_of(*active)) : std::nullopt, tables);
   return inspection;
+}
+
+void add_shell_fact(Facts& facts) {
+  if (const auto shell = calling_shell())
+    facts.derive("shell", shell == Shell::Cmd ? "cmd" : "powershell");
 }
 
 }  // namespace cuwhy::inline inspect_layer

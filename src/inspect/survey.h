@@ -35,4 +35,7 @@ void add_environment_facts(Inspection& inspection, const Environment& environmen
 Inspection survey(const Target& target, const Tables& tables,
                   const std::function<RequirementsFile(const std::string&)>& read);
 
+// Which shell of Windows the answer is read in, if any.
+void add_shell_fact(Facts& facts);
+
 }  // namespace cuwhy::inline inspect_layer

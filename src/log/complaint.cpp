@@ -1,8 +1,6 @@
-#include <cerrno>
-#include <system_error>
-
 #include "base/regex.h"
 #include "log/ending.h"
+#include "log/system_reasons.h"
 
 namespace cuwhy::inline log_layer {
 namespace {
@@ -20,10 +18,7 @@ bool ends_in_system_error(std::string_view text) {
   if (colon == std::string_view::npos) return false;
   auto reason = text.substr(colon + 2);
   if (reason.ends_with('.')) reason.remove_suffix(1);
-  for (int code = EPERM; code <= EDQUOT; ++code) {
-    if (reason == std::generic_category().message(code)) return true;
-  }
-  return false;
+  return has(kSystemReasons, reason);
 }
 
 bool has_error_shape(std::string_view text) {

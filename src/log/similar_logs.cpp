@@ -63,7 +63,7 @@ class Sketcher {
   // Nothing for a log that must be read closely, if only to say what is wrong with it.
   std::optional<Sketch> sketch(const std::string& path) {
     std::error_code ignored;
-    if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+    if (path == "-" || !fs::is_regular_file(path, ignored)) return std::nullopt;
     try {
       return sketch(*open_input(path));
     } catch (const Error&) {

@@ -81,11 +81,16 @@ std::optional<VersionJump> jump_of(const FixPlan& fix_plan) {
   return jump;
 }
 
+fs::path parser_of(const FixRequest& request, const Environment& environment) {
+  return request.parser.empty() ? environment.executable : fs::path(request.parser);
+}
+
 void add_source_edits(FixPlan& fix_plan, const FixRequest& request, const Tables& tables) {
   const auto parser = fix_plan.environment ? fix_plan.environment : active_environment();
   if (!parser) return;
   if (const auto jump = jump_of(fix_plan); jump && fix_plan.patch.edits.empty()) {
-    fix_plan.breaks_next = scan_project(parser->executable, fix_plan.project, *jump, tables);
+    fix_plan.breaks_next =
+        scan_project(parser_of(request, *parser), fix_plan.project, *jump, tables);
   }
   auto& edits = fix_plan.edits = fix_plan.requirement_edits;
   edits.insert(edits.end(), fix_plan.patch.edits.begin(), fix_plan.patch.edits.end());
@@ -149,10 +154,10 @@ SourceScan patch_for(const FixPlan& fix_plan, const FixRequest& request, Facts f
       facts.derive("failure.code", sites.front().code);
     }
   }
-  auto patch =
-      repair_failure(parser->executable, folder, facts, fix_plan.answer.causes.front().id, tables);
+  auto patch = repair_failure(parser_of(request, *parser), folder, facts,
+                              fix_plan.answer.causes.front().id, tables);
   if (patch.edits.empty() && facts.known("drift.home") && no_release)
-    patch = follow_moved_name(parser->executable, folder, facts);
+    patch = follow_moved_name(parser_of(request, *parser), folder, facts);
   return has(fix_plan.input.spent, key_of(patch.edits)) ? SourceScan{} : patch;
 }
 
@@ -237,8 +242,7 @@ void check_flags(const FixRequest& request) {
   }
 }
 
-void add_requested_sources(PlanInput& input, const FixRequest& request,
-                           const std::filesystem::path& project) {
+void add_requested_sources(PlanInput& input, const FixRequest& request, const fs::path& project) {
   auto& installer = input.installer;
   installer.pypi_only = request.pypi_only;
   installer.conda = installer.conda && !request.pypi_only;

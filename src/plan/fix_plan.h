@@ -17,8 +17,9 @@ struct FixRequest {
   std::string wheel_folder;
   bool pypi_only = false;
   bool offline = false;
-  Strings spent;      // the keys of plans that did not help
-  Strings alongside;  // as in PlanInput
+  std::string parser;  // the Python that reads the project's source, if not the environment's own
+  Strings spent;       // the keys of plans that did not help
+  Strings alongside;   // as in PlanInput
   // Set by `setup`, whose environment is its own. It dates the missing packages of a plan.
   std::function<void(PlanInput&)> date_missing;
 };
@@ -38,7 +39,7 @@ struct FixPlan {
   PackageRepair repair;
   FailedStep failed_step;
   std::optional<Environment> environment;  // for a requirements file, the active one
-  std::filesystem::path project;
+  fs::path project;
   Declarations declared;
 
   std::vector<FileEdit> requirement_edits;
@@ -59,8 +60,7 @@ struct FixPlan {
 // Throws Error if a flag names no folder or address.
 void check_flags(const FixRequest& request);
 // Where packages are to come from, by the flags and the user's settings.
-void add_requested_sources(PlanInput& input, const FixRequest& request,
-                           const std::filesystem::path& project);
+void add_requested_sources(PlanInput& input, const FixRequest& request, const fs::path& project);
 
 // An environment that the log does not come from must not be changed on the log's word.
 std::optional<Environment> environment_of_log(const Facts& facts, const Target& target);

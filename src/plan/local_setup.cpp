@@ -14,8 +14,6 @@
 namespace cuwhy::inline plan_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The addresses in configuration files and variables. Comments do not count.
 Strings addresses_in(const std::vector<fs::path>& configs,
                      const std::vector<const char*>& variables) {
@@ -47,9 +45,9 @@ void add_mirrors(Installer& installer, const Strings& addresses) {
   }
 }
 
-fs::path home_folder() { return shell_variable("HOME"); }
-
 std::optional<fs::path> find_conda() {
+  // On PATH it is a batch file, whose arguments cmd would read.
+  if (kOnWindows && is_program(shell_variable("CONDA_EXE"))) return shell_variable("CONDA_EXE");
   for (const auto* name : {"conda", "mamba", "micromamba"}) {
     if (find_program(name)) return name;
   }
@@ -119,6 +117,10 @@ void add_user_settings(PlanInput& input, const fs::path& project) {
 }
 
 void add_platform(PlanInput& input) {
+  if (kOnWindows) {
+    input.windows = input.driver.windows = true;
+    input.installer.shell = own_shell();
+  }
   const auto processor = host_identity().processor;
   if (processor == "aarch64") input.arm = true;
   if (processor != "aarch64" && processor != "x86_64") input.other_platform = processor;
@@ -144,7 +146,8 @@ void add_environment(PlanInput& input, const Environment& environment) {
                                may_read_and_write(environment.prefix.parent_path());
   if (has_room_beside) home.folder = environment.prefix;
   // For a system Python, pip turns to the user's own folder.
-  if (environment.kind != Kind::System && !may_read_and_write(environment.prefix / "lib")) {
+  if (environment.kind != Kind::System &&
+      !may_read_and_write(environment.prefix / (environment.windows ? "Lib" : "lib"))) {
     home.needed_because = tr("this one is shared, and you may not write to it");
   }
 }

@@ -7,7 +7,7 @@
 namespace cuwhy::inline plan_layer {
 
 // The shell, the installers at hand, and the mirrors that pip, uv and conda are set to use.
-void add_user_settings(PlanInput& input, const std::filesystem::path& project);
+void add_user_settings(PlanInput& input, const fs::path& project);
 // The processor and the C library, where this machine is the one to plan for.
 void add_platform(PlanInput& input);
 // Its packages and what they require, its installer, and whether it may be changed in place.

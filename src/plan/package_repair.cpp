@@ -107,12 +107,12 @@ bool add_extensions(PackageChange& change, const Finding& cause, const PlanInput
 }
 
 bool add_reinstall(PackageChange& change, const Facts& facts) {
-  const bool absent = take_pins(change.added, {"wheel.absent"_fact}, facts);
+  const bool absent = take_pins(change.added, {"wheel.absent"_fact, "dll.mended_by"_fact}, facts);
   const bool damaged = take_pins(change.reinstalled,
                                  {"package.incomplete.pin"_fact, "package.shortened.pin"_fact,
                                   "wheel.emptied"_fact, "wheel.overwritten"_fact},
                                  facts);
-  for (const auto& pin : change.reinstalled) {
+  for (const auto& pin : change.added + change.reinstalled) {
     if (contains(pin, "+")) change.variant = pin.substr(pin.find('+') + 1);
   }
   return absent || damaged;
@@ -210,7 +210,7 @@ Fix fix_of(const Text& summary, const Installation& installation) {
 }
 
 std::string driver_for(const Installation& installation, const Tables& tables) {
-  const bool windows = installation.installer.shell == Shell::PowerShell;
+  const bool windows = is_of_windows(installation.installer.shell);
   return least_driver(tables, installation.torch->build->cuda, windows).value_or(Version{}).str();
 }
 

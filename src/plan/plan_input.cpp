@@ -53,9 +53,10 @@ PlanInput plan_input_of(const Facts& facts, const Tables& tables) {
   installer.uv = facts.known("python.uv");
   installer.python = facts.value("python.executable");
   if (installer.conda && !installer.python.empty()) {
-    installer.prefix = installer.python.substr(0, installer.python.rfind("/bin/"));
+    installer.prefix =
+        installer.python.substr(0, installer.python.rfind(input.windows ? "/" : "/bin/"));
   }
-  if (input.windows) installer.shell = Shell::PowerShell;
+  installer.shell = shell_of(facts);
   if (facts.known("colab")) installer.shell = Shell::Notebook;
   return input;
 }

@@ -2,13 +2,12 @@
 
 #include <map>
 
+#include "base/shell.h"
 #include "facts/facts.h"
 #include "inspect/requirements/requirements_file.h"
 #include "knowledge/compatibility.h"
 
 namespace cuwhy::inline plan_layer {
-
-enum class Shell { Posix, Fish, Csh, PowerShell, Notebook };
 
 // How packages get into the environment. With no paths, commands are for the active one.
 struct Installer {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "plan/plan_input.h"
+#include "platform/path.h"
 #include "project/declarations.h"
 
 namespace cuwhy::inline plan_layer {

@@ -14,14 +14,6 @@ InstallStep::Kind wheel_kind(const Installer& installer) {
   return installer.uv ? InstallStep::Kind::Uv : InstallStep::Kind::Pip;
 }
 
-std::string quoted(const std::string& word, Shell shell) {
-  auto posix = shell_quote(word);
-  if (posix == word) return word;
-  // Double quotes mean the same to every shell, as long as nothing in them expands.
-  if (word.find_first_of("\"$`\\!%") == std::string::npos) return '"' + printable(word) + '"';
-  return shell == Shell::PowerShell ? "'" + replace_all(printable(word), "'", "''") + "'" : posix;
-}
-
 }  // namespace
 
 std::string package_in(const std::string& pin) {
@@ -76,7 +68,11 @@ InstallStep conda_step(const Installer& installer, const std::string& verb, cons
 }
 
 std::string activation_line(const std::string& folder, Shell shell) {
-  if (shell == Shell::PowerShell) return "& " + quoted(folder + "/Scripts/Activate.ps1", shell);
+  if (is_of_windows(shell)) {
+    const auto script =
+        folder + (shell == Shell::Cmd ? "/Scripts/activate.bat" : "/Scripts/Activate.ps1");
+    return (shell == Shell::Cmd ? "" : "& ") + quoted_for(shell, replace_all(script, "/", "\\"));
+  }
   const auto* const csh = shell == Shell::Csh ? ".csh" : "";
   return shell_line({"source", folder + "/bin/activate" + (shell == Shell::Fish ? ".fish" : csh)},
                     shell);
@@ -113,6 +109,7 @@ NewEnvironment new_environment(const PlanInput& input, const std::string& suffix
     arguments = {"uv", "venv", "--python", found ? at_hand->second : python.str(), made.folder};
   } else {
     arguments = {conda, "create", "-y", "-p", made.folder, "python=" + python.str(), "pip"};
+    if (input.windows) installer.python = made.folder + "/python.exe";
     made.activation =
         shell_line({conda.substr(conda.rfind('/') + 1), "activate", made.folder}, installer.shell);
   }
@@ -129,11 +126,14 @@ std::string shell_line(const Strings& variables, const Strings& arguments, Shell
   for (const auto& variable : variables) {
     const auto name = variable.substr(0, variable.find('=') + 1);
     const auto value = variable.substr(name.size());
-    words.push_back(shell == Shell::PowerShell
-                        ? "$env:" + name + "'" + replace_all(value, "'", "''") + "';"
-                        : name + quoted(value, shell));
+    const auto* const then = shell == Shell::Cmd ? " &&" : ";";
+    words.push_back(is_of_windows(shell)
+                        ? windows_assignment(shell, name.substr(0, name.size() - 1), value) + then
+                        : name + quoted_for(shell, value));
   }
-  for (const auto& argument : arguments) words.push_back(quoted(argument, shell));
+  if (!arguments.empty())
+    words.push_back(as_command(
+        shell, join(mapped(arguments, [&](auto& word) { return quoted_for(shell, word); }), " ")));
   return (shell == Shell::Notebook ? "!" : "") + join(words, " ");
 }
 

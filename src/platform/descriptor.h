@@ -3,6 +3,8 @@
 #include <string_view>
 #include <utility>
 
+#include "platform/path.h"
+
 namespace cuwhy::inline platform_layer {
 
 // An open file, closed when this goes.
@@ -30,6 +32,9 @@ struct Pipe {
 };
 // Neither end survives an exec. Throws Error.
 Pipe make_pipe();
+
+// If it is not open, errno says why.
+Descriptor open_to_read(const fs::path& path);
 
 // Waits for a slow reader. Gives 0, or the errno that stopped it.
 int write_all(int descriptor, std::string_view bytes);

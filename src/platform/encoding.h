@@ -4,7 +4,7 @@
 
 namespace cuwhy::inline platform_layer {
 
-// UTF-8 passes through untouched. uchardet names any other encoding and iconv converts it.
+// UTF-8 passes through untouched. uchardet names any other encoding and the system converts it.
 std::unique_ptr<ByteStream> as_utf8(std::unique_ptr<ByteStream> bytes);
 
 inline std::string decoded(std::string bytes) {

@@ -1,8 +1,7 @@
 #include "platform/files.h"
 
-#include <sys/stat.h>
-
 #include <array>
+#include <chrono>
 #include <ctime>
 #include <fstream>
 
@@ -44,7 +43,7 @@ Strings names_in(const fs::path& folder) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    names.push_back(entry->path().filename().string());
+    names.push_back(fs::path(*entry).filename());
   }
   std::ranges::sort(names);
   return names;
@@ -63,12 +62,15 @@ std::string head(const fs::path& file, std::size_t limit) {
 }
 
 std::string day_written(const fs::path& file) {
-  struct stat status {};
-  std::tm parts{};
-  if (::stat(file.c_str(), &status) != 0 || ::gmtime_r(&status.st_mtime, &parts) == nullptr)
-    return "";
+  std::error_code error;
+  const auto written = fs::last_write_time(file, error);
+  if (error) return "";
+  const auto time = std::chrono::system_clock::to_time_t(
+      std::chrono::time_point_cast<std::chrono::seconds>(std::chrono::file_clock::to_sys(written)));
+  const std::tm* parts = std::gmtime(&time);
+  if (parts == nullptr) return "";
   std::array<char, 16> day{};
-  return {day.data(), std::strftime(day.data(), day.size(), "%F", &parts)};
+  return {day.data(), std::strftime(day.data(), day.size(), "%Y-%m-%d", parts)};
 }
 
 void discard(const fs::path& path) {
@@ -86,3 +88,16 @@ std::string setting(std::string_view text, std::string_view key, char separator)
 }
 
 }  // namespace cuwhy::inline platform_layer::files
+
+namespace cuwhy::inline platform_layer {
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+bool is_within_any(const fs::path& path, const Paths& folders) {
+  return std::ranges::any_of(folders, [&](auto& folder) { return is_within(path, folder); });
+}
+
+}  // namespace cuwhy::inline platform_layer

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
 #include "base/strings.h"
+#include "platform/path.h"
 
-namespace cuwhy {
-namespace fs = std::filesystem;
-}
+namespace cuwhy::inline platform_layer {
+
+// Whether `path` is `folder` or lies below it. Both are canonical.
+bool is_within(const fs::path& path, const fs::path& folder);
+bool is_within_any(const fs::path& path, const Paths& folders);
+
+}  // namespace cuwhy::inline platform_layer
 
 // Looks at an installation's files. One that cannot be read counts as absent or empty.
 namespace cuwhy::inline platform_layer::files {
@@ -20,6 +24,11 @@ bool is_among(const fs::path& path, const std::vector<fs::path>& others);
 // By their names alone, which must be tidy.
 inline bool is_below(const fs::path& path, const fs::path& folder) {
   return !folder.empty() && path.string().starts_with(folder.string() + "/");
+}
+
+// Whether a word of a command names a file by its folder, and is not looked up on PATH.
+inline bool has_folder(std::string_view word) {
+  return contains(word, "/") || (kOnWindows && contains(word, "\\"));
 }
 
 // Absolute, with no "." or ".." and no separator at the end. Links are kept.

@@ -1,15 +1,9 @@
 #include "platform/helper.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstring>
+#include <cstdlib>
 
 #include "base/error.h"
+#include "platform/helper_link.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {
@@ -19,7 +13,7 @@ constexpr const char* kHelperFlag = "--internal-helper";
 constexpr const char* kChannelFlag = "--channel";
 
 // Empty in a program that does not call run_if_helper, where a copy would start all over again.
-const char* this_program = "";
+std::string this_program;
 
 auto& helper_bodies() {
   static std::map<std::string, HelperFunction::Body> bodies;
@@ -46,30 +40,20 @@ HelperArguments unflattened(const auto& next_word) {
 }  // namespace
 
 void Channel::send(const std::string& message) const {
-  for (std::string_view rest(message.c_str(), message.size() + 1); !rest.empty();) {
-    const auto sent = ::send(descriptor(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;
-    if (sent > 0) rest.remove_prefix(sent);
-  }
+  send_on_link(descriptor(), {message.c_str(), message.size() + 1});
 }
 
 std::optional<std::string> Channel::receive(std::optional<std::chrono::milliseconds> patience) {
   while (heard_.find('\0') == std::string::npos) {
-    pollfd waiting{descriptor(), POLLIN, 0};
-    const int ready =
-        closed_ ? 0 : ::poll(&waiting, 1, patience ? static_cast<int>(patience->count()) : -1);
-    if (ready == 0) return std::nullopt;
-    std::array<char, 4096> buffer{};
-    const auto size = ready < 0 ? -1 : ::read(descriptor(), buffer.data(), buffer.size());
-    if (size > 0) heard_.append(buffer.data(), size);
-    closed_ = size == 0 || (size < 0 && errno != EINTR);
+    const auto bytes = closed_ ? std::nullopt : receive_on_link(descriptor(), patience);
+    if (!bytes) return std::nullopt;
+    heard_ += *bytes;
+    closed_ = bytes->empty();
   }
   auto message = heard_.substr(0, heard_.find('\0'));
   heard_.erase(0, message.size() + 1);
   return message;
 }
-
-void Channel::hang_up() const { ::shutdown(descriptor(), SHUT_WR); }
 
 HelperFunction::HelperFunction(const char* name, Body body) noexcept : name(name) {
   helper_bodies()[name] = body;
@@ -83,46 +67,37 @@ Strings HelperFunction::command(const HelperArguments& arguments) const {
 
 Helper::Helper(const HelperFunction& function, const HelperArguments& arguments, Launch launch)
     : to_be_ended_(!launch.outlives_parent) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw Error(tr("cannot start a process: {0}", std::strerror(errno)));
-  socket_ = Descriptor(ends[0]);
-  // It must not have the number of a standard stream that was closed.
-  Descriptor theirs(::fcntl(Descriptor(ends[1]).number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  auto [ours, theirs] = make_link();
+  socket_ = std::move(ours);
   launch.inherited.push_back(theirs.number());
   id_ = start_process(
-      {{this_program, kHelperFlag, function.name, kChannelFlag, std::to_string(theirs.number())}},
-      launch);
+      {{this_program, kHelperFlag, function.name, kChannelFlag, name_for_child(theirs)}}, launch);
   theirs.close();
   for (const auto& word : flattened(arguments)) send(word);
 }
 
 std::string Helper::end() {
   const auto status = std::exchange(to_be_ended_, false) ? end_process(id_) : std::nullopt;
-  if (!status) return "";
-  return WIFSIGNALED(*status) ? ::strsignal(WTERMSIG(*status))
-                              : "exit status " + std::to_string(WEXITSTATUS(*status));
+  return status ? wait_status_in_words(*status) : "";
 }
 
 void run_if_helper(const Strings& words) {
-  // Unlike the path, this still leads to the running program after an upgrade has replaced it.
-  this_program = ::access("/proc/self/exe", F_OK) == 0 ? "/proc/self/exe" : program_invocation_name;
+  this_program = program_of_helpers();
   if (words.size() < 4 || words[1] != kHelperFlag) return;
   // No exit handler runs, since a driver's may hang.
   try {
-    ::prctl(PR_SET_NAME, words[2].c_str());
+    become_helper(words[2]);
     const bool has_channel = words[3] == kChannelFlag;
-    Channel parent(Descriptor(has_channel ? std::stoi(words.at(4)) : -1));
-    ::fcntl(parent.descriptor(), F_SETFD, FD_CLOEXEC);
+    Channel parent(has_channel ? link_from_parent(words.at(4)) : Descriptor());
     std::size_t place = 3;
     const auto next_word = [&] {
       return has_channel ? parent.receive().value() : words.at(place++);
     };
     helper_bodies().at(words[2])(unflattened(next_word), parent);
   } catch (...) {
-    ::_exit(1);
+    end_helper(1);
   }
-  ::_exit(0);
+  end_helper(0);
 }
 
 HelperArguments with_command(HelperArguments arguments, const Command& command) {

@@ -16,8 +16,6 @@ class Channel {
   // Nothing if the other end is closed, or is silent for `patience`.
   std::optional<std::string> receive(std::optional<std::chrono::milliseconds> patience = {});
   [[nodiscard]] bool closed() const { return closed_; }
-  // The other end finds it closed, and can still send.
-  void hang_up() const;
   [[nodiscard]] int descriptor() const { return socket_.number(); }
 
  protected:

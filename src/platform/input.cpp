@@ -1,7 +1,6 @@
 #include "platform/input.h"
 
 #include <archive.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,7 +20,7 @@ constexpr std::size_t kReadSize = 64 << 10;
 class File {
  public:
   explicit File(const std::string& path)
-      : file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      : file_(path == "-" ? Descriptor(dup(STDIN_FILENO)) : open_to_read(path)) {
     if (file_.is_open()) return;
     throw Error(errno == ENOENT ? tr("No such file or directory") : verbatim(std::strerror(errno)));
   }
@@ -112,9 +111,7 @@ std::unique_ptr<ByteStream> stream_of(std::string bytes) {
   return std::make_unique<MemoryStream>(std::move(bytes));
 }
 
-std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder,
-                                               std::size_t limit) {
-  namespace fs = std::filesystem;
+std::vector<fs::path> files_below(const fs::path& folder, std::size_t limit) {
   std::vector<std::pair<fs::file_time_type, fs::path>> found;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "platform/path.h"
 
 namespace cuwhy::inline platform_layer {
 
@@ -21,7 +22,6 @@ std::unique_ptr<ByteStream> open_input(const std::string& path);
 std::unique_ptr<ByteStream> stream_of(std::string bytes);
 
 // The regular files below a folder, hidden ones left out, oldest first.
-std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder,
-                                               std::size_t limit);
+std::vector<fs::path> files_below(const fs::path& folder, std::size_t limit);
 
 }  // namespace cuwhy::inline platform_layer

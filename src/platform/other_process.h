@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/strings.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline platform_layer {
 
@@ -56,7 +56,7 @@ int own_pid();
 Strings command_of_process(int pid);
 std::map<std::string, std::string> variables_of_process(int pid);
 // A path as that process would open it, from its own folder and its own root.
-std::filesystem::path as_seen_by(int pid, const std::string& path);
+fs::path as_seen_by(int pid, const std::string& path);
 
 struct MappedFile {
   std::string path;
@@ -64,11 +64,11 @@ struct MappedFile {
   std::string identity;     // the same for the same file in any process
 };
 std::vector<MappedFile> files_mapped_by(int pid);
-std::filesystem::path program_of_process(int pid);
+fs::path program_of_process(int pid);
 
 // A path, or words such as "pipe:[12]". The second form gives a path that opens the same file.
 std::string target_of_descriptor(int pid, int descriptor);
-std::filesystem::path path_of_descriptor(int pid, int descriptor);
+fs::path path_of_descriptor(int pid, int descriptor);
 inline bool is_terminal_name(std::string_view target) {
   return target.starts_with("/dev/tty") || target.starts_with("/dev/pts/");
 }
@@ -91,7 +91,7 @@ struct Connection {
 std::vector<Connection> quiet_connections_of(int pid);
 
 // A process that has locked the file, or for a lock that is just a file, that has it open.
-std::optional<int> holder_of(const std::filesystem::path& file, bool by_existing);
+std::optional<int> holder_of(const fs::path& file, bool by_existing);
 // The holder of the lock that the kernel keeps `pid` waiting for.
 std::optional<int> holder_awaited_by(int pid);
 

@@ -2,12 +2,12 @@
 
 #include <array>
 #include <chrono>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "base/strings.h"
+#include "platform/path.h"
 
 // Starting other programs. No shell is involved, so an argument is never more than text.
 namespace cuwhy::inline platform_layer {
@@ -16,7 +16,7 @@ struct Command {
   Strings arguments;
   // Changes to this process's variables. No value removes one.
   std::map<std::string, std::optional<std::string>> variables = {};
-  std::filesystem::path folder = {};
+  fs::path folder = {};
 };
 
 // How a child stands to this process. Unless told otherwise, it is out of the way and goes with it.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "base/error.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline platform_layer {
 
@@ -65,6 +65,6 @@ class RandomAccess {
 
 // Uses pread: mapping a library would fetch many times more of it from a cold or remote disk.
 // Throws Error unless the path is a readable regular file.
-std::unique_ptr<RandomAccess> open_random_access(const std::filesystem::path& path);
+std::unique_ptr<RandomAccess> open_random_access(const fs::path& path);
 
 }  // namespace cuwhy::inline platform_layer

@@ -1,7 +1,5 @@
 #include "platform/shell_variables.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "base/strings.h"
 #include "platform/files.h"
@@ -9,17 +7,23 @@
 
 namespace cuwhy::inline platform_layer {
 
-namespace fs = std::filesystem;
-
 std::string shell_variable(const char* name) { return variable_if_set(name).value_or(""); }
 
 std::vector<fs::path> folders_in_variable(const char* name) {
   std::vector<fs::path> folders;
-  for (const auto& entry : split(shell_variable(name), ':')) {
+  for (const auto& entry : split(shell_variable(name), kListSeparator)) {
     if (!entry.empty()) folders.emplace_back(entry);
   }
   return folders;
 }
+
+std::string ahead_of_variable(const char* name, const Paths& folders) {
+  auto entries = strings_of(folders);
+  if (const auto own = shell_variable(name); !own.empty()) entries.push_back(own);
+  return join(entries, {&kListSeparator, 1});
+}
+
+fs::path home_folder() { return shell_variable(kOnWindows ? "USERPROFILE" : "HOME"); }
 
 fs::path own_folder(Keep kind) {
   constexpr std::array<std::pair<const char*, const char*>, 3> kPlaces{
@@ -27,21 +31,17 @@ fs::path own_folder(Keep kind) {
        {"XDG_STATE_HOME", ".local/state"},
        {"XDG_DATA_HOME", ".local/share"}}};
   const auto [variable, below_home] = kPlaces.at(static_cast<std::size_t>(kind));
-  const auto base = shell_variable(variable);
-  const auto home = shell_variable("HOME");
-  if (base.empty() && home.empty()) throw Error(tr("set HOME or {0}", variable));
-  return files::tidy(base.empty() ? fs::path(home) / below_home : fs::path(base)) / "cuwhy";
+  if (const auto base = shell_variable(variable); !base.empty()) return files::tidy(base) / "cuwhy";
+  if (const auto local = shell_variable("LOCALAPPDATA"); kOnWindows && !local.empty())
+    return files::tidy(local) / "cuwhy" / last_of(fs::path(below_home).filename());
+  if (home_folder().empty()) throw Error(tr("set HOME or {0}", variable));
+  return files::tidy(home_folder() / below_home) / "cuwhy";
 }
 
-bool is_program(const fs::path& file) {
-  std::error_code ignored;
-  return fs::is_regular_file(file, ignored) && ::access(file.c_str(), X_OK) == 0;
-}
-
-std::optional<fs::path> find_program(const std::string& command) {
-  if (contains(command, "/")) return is_program(command) ? std::optional(command) : std::nullopt;
-  for (const auto& folder : folders_in_variable("PATH")) {
-    if (is_program(folder / command)) return folder / command;
+std::optional<fs::path> find_program(const std::string& command, const Paths& folders) {
+  if (files::has_folder(command)) return program_at(command);
+  for (const auto& folder : folders) {
+    if (auto program = program_at(folder / command)) return program;
   }
   return std::nullopt;
 }

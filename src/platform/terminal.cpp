@@ -1,82 +1,35 @@
 #include "platform/terminal.h"
 
-#include <poll.h>
-#include <termios.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
-#include <cstdio>
-
 #include "base/strings.h"
 #include "platform/descriptor.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy::inline platform_layer {
+
 namespace {
 
 bool takes_colour(int stream) {
-  return isatty(stream) != 0 && shell_variable("NO_COLOR").empty() &&
+  return is_terminal(stream) && shell_variable("NO_COLOR").empty() &&
          shell_variable("TERM") != "dumb";
 }
 
 }  // namespace
 
-bool input_is_terminal() { return isatty(STDIN_FILENO) != 0; }
+bool output_takes_colour() { return takes_colour(1); }
 
-bool output_takes_colour() { return takes_colour(STDOUT_FILENO); }
-
-bool errors_take_colour() { return takes_colour(STDERR_FILENO); }
+bool errors_take_colour() { return takes_colour(2); }
 
 Language locale_language() {
   for (const char* name : {"LC_ALL", "LC_MESSAGES", "LANG"}) {
     const auto locale = shell_variable(name);
     if (!locale.empty()) return locale.starts_with("zh") ? Language::Chinese : Language::English;
   }
-  return Language::English;
+  return system_language();
 }
-
-std::string read_paste() {
-  termios original{};
-  tcgetattr(STDIN_FILENO, &original);
-  termios unbuffered = original;
-  // Ctrl-C arrives as a character too, so that the terminal is restored before it acts.
-  unbuffered.c_lflag &= ~static_cast<tcflag_t>(ICANON | ISIG);
-  unbuffered.c_cc[VMIN] = 1;
-  unbuffered.c_cc[VTIME] = 0;
-  tcsetattr(STDIN_FILENO, TCSANOW, &unbuffered);
-
-  std::string paste;
-  int key = std::getchar();
-  // A Ctrl-D typed before the switch of modes arrives as NUL.
-  for (; key > 0 && key != original.c_cc[VEOF] && key != original.c_cc[VINTR];
-       key = std::getchar()) {
-    paste += static_cast<char>(key);
-  }
-  tcsetattr(STDIN_FILENO, TCSANOW, &original);
-  std::fputc('\n', stderr);
-  if (key == original.c_cc[VINTR]) std::raise(SIGINT);
-  return paste;
-}
-
-bool can_ask() {
-  if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDERR_FILENO) == 0) return false;
-  const pid_t foreground = ::tcgetpgrp(STDIN_FILENO);
-  return foreground < 0 || foreground == ::getpgrp();
-}
-
-void drop_typed_input() { ::tcflush(STDIN_FILENO, TCIFLUSH); }
 
 bool user_agrees(const std::string& question, std::optional<std::chrono::seconds> patience) {
-  write_all(STDERR_FILENO, question);
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  std::array<char, 256> line{};
-  const bool typed =
-      ::poll(&input, 1, patience ? static_cast<int>(patience->count() * 1000) : -1) > 0;
-  if (!typed || ::read(STDIN_FILENO, line.data(), line.size() - 1) <= 0) {
-    write_all(STDERR_FILENO, "\n");
-  }
-  return has(Strings{"y", "yes", "是", "好"}, lower(trim(line.data())));
+  write_all(2, question);
+  return has(Strings{"y", "yes", "是", "好"}, lower(trim(typed_line(patience))));
 }
 
 }  // namespace cuwhy::inline platform_layer

@@ -4,6 +4,7 @@
 #include "base/regex.h"
 #include "inspect/requirements/package_name.h"
 #include "inspect/requirements/reading.h"
+#include "platform/encoding.h"
 #include "platform/files.h"
 #include "project/instructions.h"
 #include "project/setup_files.h"
@@ -141,6 +142,20 @@ Declarations read_declarations(const fs::path& project) {
     for (auto& pin : part.pins) name_after_repository(pin);
   }
   return declared;
+}
+
+std::string requirements_file_in(const std::string& path) {
+  if (path.empty() || !files::is_folder(path)) return path;
+  Strings found;
+  for (const auto* name :
+       {"requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml"}) {
+    const auto file = (fs::path(path) / name).lexically_normal();
+    if (files::present(file)) found.push_back(file.string());
+  }
+  const auto with_torch = std::ranges::find_if(
+      found, [](auto& file) { return contains(decoded(files::head(file)), "torch"); });
+  if (with_torch != found.end()) return *with_torch;
+  return found.empty() || read_declarations(path).installing_torch() ? path : found.front();
 }
 
 }  // namespace cuwhy::inline project_layer

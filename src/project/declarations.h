@@ -1,9 +1,8 @@
 #pragma once
 // What a project says that it needs, wherever it says so. Nothing of it is run.
 
-#include <filesystem>
-
 #include "inspect/requirements/requirements_file.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline project_layer {
 
@@ -41,6 +40,10 @@ struct Declarations {
 RequirementsFile requirements_at(const std::string& path);
 
 // Origins are relative to `project` if that is. A file that cannot be read becomes a gap.
-Declarations read_declarations(const std::filesystem::path& project);
+Declarations read_declarations(const fs::path& project);
+
+// For a project's folder, the file that says which torch it needs. Any other path stays as it is,
+// and so does a folder whose pins stand in setup.py, a README or a Dockerfile.
+std::string requirements_file_in(const std::string& path);
 
 }  // namespace cuwhy::inline project_layer

@@ -6,6 +6,6 @@
 
 namespace cuwhy::inline project_layer {
 
-void add_instructions(Declarations& declared, const std::filesystem::path& project);
+void add_instructions(Declarations& declared, const fs::path& project);
 
 }  // namespace cuwhy::inline project_layer

@@ -12,7 +12,7 @@ struct OwnPart {
     Copied,
     InPlace,  // only compiled, as by `setup.py build_ext --inplace`
   };
-  std::filesystem::path folder;
+  fs::path folder;
   Way way = Way::Editable;
   bool against_torch = false;
   bool cuda = false;
@@ -21,7 +21,7 @@ struct OwnPart {
 };
 
 // Those that the project's lines or its README install, and extensions that its scripts reach.
-std::vector<OwnPart> own_parts(const std::filesystem::path& project, const Declarations& declared,
+std::vector<OwnPart> own_parts(const fs::path& project, const Declarations& declared,
                                const Imports& imports);
 
 }  // namespace cuwhy::inline project_layer

@@ -7,8 +7,6 @@
 namespace cuwhy::inline releases_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kMostFilesSearched = 30000;
 constexpr std::size_t kMostQuestions = 3;
 

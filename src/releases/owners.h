@@ -19,7 +19,7 @@ struct Question {
 // The code that a job could import, read from disk.
 class InstalledCode {
  public:
-  InstalledCode(const Environment& environment, const std::filesystem::path& project,
+  InstalledCode(const Environment& environment, const fs::path& project,
                 std::vector<CallSite> sites);
 
   // One for each installed package that should have had the name, the likeliest first.
@@ -44,7 +44,7 @@ class InstalledCode {
 
   const Environment* environment_;
   std::vector<CallSite> sites_;
-  std::vector<std::filesystem::path> roots_;
+  std::vector<fs::path> roots_;
   Modules modules_;
   bool met_own_code_ = false;
   std::size_t files_searched_ = 0;

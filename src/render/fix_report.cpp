@@ -11,7 +11,7 @@ constexpr std::size_t kMostPlaces = 3;
 constexpr std::size_t kLongestUnappliedDiff = 30;
 
 void write_diff(Document& page, const Text& label, const Text& text,
-                const std::vector<FileEdit>& edits, const std::filesystem::path& project,
+                const std::vector<FileEdit>& edits, const fs::path& project,
                 bool may_fold = false) {
   if (edits.empty()) return;
   page.gap();
@@ -154,14 +154,14 @@ Json outcome_json(const Outcome& outcome, Language language) {
           {"details", rows_json(outcome.details, language)}};
 }
 
-void write_source_changes(Document& page, const SourceScan& scan,
-                          const std::filesystem::path& project, bool may_fold) {
+void write_source_changes(Document& page, const SourceScan& scan, const fs::path& project,
+                          bool may_fold) {
   write_findings(page, tr("breaks next"), scan);
   write_diff(page, tr("patch"), tr("these changes keep the code's meaning"), scan.edits, project,
              may_fold);
 }
 
-std::string diff_of(const std::vector<FileEdit>& edits, const std::filesystem::path& base) {
+std::string diff_of(const std::vector<FileEdit>& edits, const fs::path& base) {
   std::string diff;
   for (auto edit : edits) {
     if (contains(edit.before, std::string_view("\0", 1))) {  // UTF-16

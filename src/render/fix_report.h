@@ -19,9 +19,9 @@ std::string outcome_as_json(const Outcome& outcome, Language language);
 Json outcome_json(const Outcome& outcome, Language language);
 
 // What a change of release breaks in the project, and the patches for it.
-void write_source_changes(Document& page, const SourceScan& scan,
-                          const std::filesystem::path& project, bool may_fold = false);
+void write_source_changes(Document& page, const SourceScan& scan, const fs::path& project,
+                          bool may_fold = false);
 
-std::string diff_of(const std::vector<FileEdit>& edits, const std::filesystem::path& base);
+std::string diff_of(const std::vector<FileEdit>& edits, const fs::path& base);
 
 }  // namespace cuwhy::inline render_layer

@@ -88,7 +88,7 @@ Text toolkit_in_words(const Toolkit& toolkit) {
 std::vector<Detail> steps_of_setup(const SetupPlan& plan) {
   std::vector<Detail> rows;
   const auto& project = plan.project;
-  const auto inside = [&](const std::filesystem::path& path) {
+  const auto inside = [&](const fs::path& path) {
     return "`" + path.lexically_relative(project.folder).string() + "`";
   };
   if (plan.interpreter().empty())

@@ -6,8 +6,6 @@
 namespace cuwhy::inline source_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kLargestFile = std::size_t{1} << 20U;
 constexpr std::size_t kMostBytes = std::size_t{32} << 20U;
 constexpr std::size_t kMostEntries = 200'000;

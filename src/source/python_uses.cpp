@@ -39,8 +39,7 @@ void take_result(SourceFile& file, const Json& result, const Changes& changes, P
 
 }  // namespace
 
-void find_python_uses(Project& project, const Changes& changes,
-                      const std::filesystem::path& python) {
+void find_python_uses(Project& project, const Changes& changes, const fs::path& python) {
   if (project.python.empty() || changes.empty()) return;
   // -I and -S keep the project's folder and the environment's start-up code out of it.
   const std::string script(python_scripts().at("source/find_uses.py"));

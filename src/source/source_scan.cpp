@@ -9,8 +9,6 @@
 namespace cuwhy::inline source_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool crosses(const VersionJump& jump, const ApiChange& change) {
   if (change.package == "conda") return jump.leaves_conda;
   const bool numpy = change.package == "numpy";

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
-
 #include "facts/facts.h"
 #include "knowledge/tables.h"
+#include "platform/path.h"
 
 // What a project's own code needs in order to run on another release. None of it is ever run.
 namespace cuwhy::inline source_layer {
@@ -28,7 +27,7 @@ struct SourceFinding {
 
 // Whole contents, as bytes. Only files in UTF-8 are patched.
 struct FileEdit {
-  std::filesystem::path file;
+  fs::path file;
   std::string before;
   std::string after;
 };
@@ -40,18 +39,17 @@ struct SourceScan {
 };
 
 // `python` parses the Python files. Throws Error if `folder` is none.
-SourceScan scan_project(const std::filesystem::path& python, const std::filesystem::path& folder,
-                        const VersionJump& jump, const Tables& tables);
+SourceScan scan_project(const fs::path& python, const fs::path& folder, const VersionJump& jump,
+                        const Tables& tables);
 
 // The mechanical repair of a logged failure, if its cause has one.
-SourceScan repair_failure(const std::filesystem::path& python, const std::filesystem::path& folder,
-                          const Facts& facts, const std::string& cause, const Tables& tables);
+SourceScan repair_failure(const fs::path& python, const fs::path& folder, const Facts& facts,
+                          const std::string& cause, const Tables& tables);
 
 // Takes the name that the job did not find from `drift.home`, wherever the project uses it.
-SourceScan follow_moved_name(const std::filesystem::path& python,
-                             const std::filesystem::path& folder, const Facts& facts);
+SourceScan follow_moved_name(const fs::path& python, const fs::path& folder, const Facts& facts);
 
 // For `patch -p1` in `base`.
-std::string unified_diff(const FileEdit& edit, const std::filesystem::path& base);
+std::string unified_diff(const FileEdit& edit, const fs::path& base);
 
 }  // namespace cuwhy::inline source_layer

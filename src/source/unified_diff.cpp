@@ -65,8 +65,7 @@ std::string range(std::size_t passed, std::size_t count) {
 
 }  // namespace
 
-std::string unified_diff(const FileEdit& edit, const std::filesystem::path& base) {
-  namespace fs = std::filesystem;
+std::string unified_diff(const FileEdit& edit, const fs::path& base) {
   const auto rows = rows_of(lines_of(edit.before), lines_of(edit.after));
   std::vector<bool> shown(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "knowledge/tables.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline source_layer {
 
@@ -22,7 +21,7 @@ struct Use {
 };
 
 struct SourceFile {
-  std::filesystem::path path;
+  fs::path path;
   std::string name;  // relative to the project
   std::string bytes;
   std::vector<Use> uses = {};
@@ -35,11 +34,10 @@ struct Project {
 };
 
 // Leaves out hidden folders, environments, build output and links.
-Project read_project(const std::filesystem::path& folder);
+Project read_project(const fs::path& folder);
 
 using Changes = std::vector<const ApiChange*>;
-void find_python_uses(Project& project, const Changes& changes,
-                      const std::filesystem::path& python);
+void find_python_uses(Project& project, const Changes& changes, const fs::path& python);
 void find_cxx_uses(Project& project, const Changes& changes);
 
 }  // namespace cuwhy::inline source_layer

@@ -42,7 +42,7 @@ def test_a_translation_loses_no_value():
 
 @pytest.mark.parametrize(
     "command",
-    ["", "setup", "explain", "check", "fix", "run", "bisect", "archs", "snapshot", "causes"],
+    ["", "setup", "explain", "check", "fix", "run", "bisect", "archs", "snapshot", "causes", "mcp"],
 )
 def test_help(cuwhy, command):
     english, chinese = (cuwhy(*command.split(), "--lang", to, "-h").stdout for to in ("en", "zh"))

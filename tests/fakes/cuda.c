@@ -1,7 +1,9 @@
 // A fake libcuda.so.1; fake.h says how to steer it. It is enough for real torch to print its
 // start-up errors, but not to use a GPU.
 #define _GNU_SOURCE
+#ifndef _WIN32
 #include <dlfcn.h>
+#endif
 #include <stdint.h>
 
 #include "fake.h"
@@ -156,6 +158,7 @@ int cuMemcpyDtoH_v2(void* target, unsigned long long source, size_t bytes) {
   return 0;
 }
 
+#ifndef _WIN32
 // CUDA's runtime asks for every function this way since 11.3.
 int cuGetProcAddress(const char* name, void** function, int version, uint64_t flags) {
   (void)flags;
@@ -171,3 +174,4 @@ int cuGetProcAddress_v2(const char* name, void** function, int version, uint64_t
   if (found) *found = status != 0;
   return 0;
 }
+#endif

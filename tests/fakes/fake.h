@@ -19,6 +19,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#define pause() sleep(1)
+#define kill(pid, signal) 0
+#endif
+
 enum { kAnyGpu = -1, kMiB = 1 << 20 };
 
 static inline const char* setting(const char* name, const char* fallback) {

@@ -70,13 +70,13 @@ near_miss = [{ log = "fan 2 started" }]
 class Linter : public testing::Test {
  protected:
   void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
+  void TearDown() override { fs::remove_all(folder_); }
 
   // Loads the sound cause with one piece of it replaced.
   void add(const std::string& id, std::string_view from, std::string_view to) {
     ASSERT_TRUE(contains(kSoundCause, from));
-    const auto file = std::filesystem::path(folder_) / "causes/hardware" / (id + ".toml");
-    std::filesystem::create_directories(file.parent_path());
+    const auto file = fs::path(folder_) / "causes/hardware" / (id + ".toml");
+    fs::create_directories(file.parent_path());
     std::ofstream(file) << replace_all(std::string(kSoundCause), from, to);
     load_toml_file(sources_, file);
   }

@@ -12,8 +12,6 @@
 namespace cuwhy {
 namespace {
 
-namespace fs = std::filesystem;
-
 class SourceScanTest : public testing::Test {
  protected:
   void SetUp() override { fs::create_directories(folder_); }

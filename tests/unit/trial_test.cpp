@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <cstring>
+
+#include "log/system_reasons.h"
 #include "platform/helper.h"
 #include "trial/install/installer_run.h"
 #include "trial/run/confirmation.h"
@@ -11,6 +14,13 @@ namespace {
 const HelperFunction kEcho("echo", [](const HelperArguments& arguments, Channel& parent) {
   for (const auto& list : arguments) parent.send(join(list, "|"));
 });
+
+TEST(SystemReasons, AreThoseOfGlibc) {
+  for (int code = EPERM; code <= EDQUOT; ++code) {
+    const std::string reason = std::strerror(code);
+    EXPECT_TRUE(has(kSystemReasons, reason) || reason.starts_with("Unknown")) << reason;
+  }
+}
 
 TEST(Helper, GetsItsArgumentsByteForByte) {
   const std::string large(300'000, 'x');

@@ -20,7 +20,9 @@ constexpr int kMostEntriesWalked = 20000;
 
 // The libraries in a package's list of files, whose paths start from `base`.
 Paths libraries_in(std::string_view list, const fs::path& base) {
-  return mapped(listed_files(list, ".so", names_shared_object),
+  auto listed = listed_files(list, ".so", names_shared_object);
+  for (const auto* ending : {".dll", ".pyd"}) append(listed, listed_files(list, ending, names_dll));
+  return mapped(listed,
                 [&](const RecordedFile& file) { return (base / file.path).lexically_normal(); });
 }
 
@@ -29,10 +31,10 @@ void add_files_below(const fs::path& folder, Paths& files) {
   fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
                                          error);
   for (int seen = 0; !error && entry != end(entry) && seen < kMostEntriesWalked; ++seen) {
-    const std::string name = entry->path().filename();
+    const std::string name = entry->path().filename().string();
     if (name.starts_with('.') || name == "build" || name == "site-packages") {
       entry.disable_recursion_pending();
-    } else if (names_shared_object(name)) {
+    } else if (names_shared_object(name) || names_dll(name)) {
       files.push_back(entry->path());
     }
     entry.increment(error);
@@ -70,7 +72,7 @@ void add_editable(const Package& package, std::string_view record, Paths& files,
   };
   for (const auto& hook : listed_files(record, ".pth", is_hook)) {
     for (const auto& line : split(files::head(package.site / hook.path), '\n')) {
-      if (line.starts_with('/')) add_top_level(package, trim(line), files, listings);
+      if (fs::path(line).is_absolute()) add_top_level(package, trim(line), files, listings);
     }
   }
   const auto is_finder = [](std::string_view path) { return path.starts_with("__editable__"); };
@@ -114,7 +116,8 @@ std::vector<Extension> find_extensions(const Environment& environment) {
     auto files = candidates_of(package, listings);
     std::sort(files.begin(), files.end());
     for (auto& file : files) {
-      if (names_shared_object(file.native()) && seen.insert(file).second) {
+      if ((environment.windows ? names_dll : names_shared_object)(file.native()) &&
+          seen.insert(file).second) {
         extensions.push_back({std::move(file), package.name, package.version});
       }
     }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "inspect/binary/elf_file.h"
+#include "inspect/binary/pe_file.h"
 
 namespace cuwhy::inline inspect_layer {
 namespace {
@@ -46,47 +47,6 @@ constexpr std::uint64_t kSmallestKernel = 1700;
 
 bool is_bare_fatbin(const RandomAccess& file) {
   return file.holds(0, sizeof kMagic) && file.record<std::uint32_t>(0) == kMagic;
-}
-
-// As much of Windows' format for libraries as finding their CUDA code takes.
-constexpr std::uint64_t kHeaderPointer = 0x3C;
-
-struct PeHeader {
-  std::uint32_t signature;
-  std::uint16_t machine;
-  std::uint16_t section_count;
-  std::array<std::uint32_t, 3> unused;
-  std::uint16_t optional_header_size;
-  std::uint16_t characteristics;
-};
-
-struct PeSection {
-  std::array<char, 8> name;
-  std::uint32_t loaded_size;
-  std::uint32_t address;
-  std::uint32_t stored_size;
-  std::uint32_t offset;
-  std::array<std::uint32_t, 4> unused;
-};
-
-bool is_pe(const RandomAccess& file) {
-  if (!file.holds(kHeaderPointer, 4) || file.bytes(0, 2) != "MZ") return false;
-  const auto at = file.record<std::uint32_t>(kHeaderPointer);
-  return file.holds(at, 4) && file.bytes(at, 4) == std::string_view("PE\0\0", 4);
-}
-
-std::vector<BinarySection> pe_sections(const RandomAccess& file) {
-  const std::uint64_t at = file.record<std::uint32_t>(kHeaderPointer);
-  const auto header = file.record<PeHeader>(at);
-  const auto table = at + sizeof header + header.optional_header_size;
-  std::vector<BinarySection> sections;
-  for (const auto& each : file.records<PeSection>(table, header.section_count)) {
-    const auto size = std::min(each.loaded_size, each.stored_size);
-    if (!file.holds(each.offset, size)) throw CorruptFile(tr("a section lies outside the file"));
-    const std::string_view name(each.name.data(), each.name.size());
-    sections.push_back({std::string(name.substr(0, name.find('\0'))), each.offset, size});
-  }
-  return sections;
 }
 
 // Machine code is an ELF file with a section .text.NAME for each kernel.
@@ -210,7 +170,7 @@ bool is_binary(const RandomAccess& file) {
 
 Kernels read_kernels(const RandomAccess& file) {
   if (is_bare_fatbin(file)) return read_section(file, {"", 0, file.size()});
-  return read_sections(file, is_pe(file) ? pe_sections(file) : ElfFile(file).sections());
+  return read_sections(file, is_pe(file) ? PeFile(file).sections() : ElfFile(file).sections());
 }
 
 }  // namespace cuwhy::inline inspect_layer

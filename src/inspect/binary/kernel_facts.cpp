@@ -4,6 +4,7 @@
 #include "inspect/binary/elf_file.h"
 #include "inspect/binary/extensions.h"
 #include "inspect/binary/kernel_fit.h"
+#include "inspect/binary/pe_file.h"
 #include "inspect/environment/environment_facts.h"
 #include "platform/files.h"
 
@@ -11,8 +12,10 @@ namespace cuwhy::inline inspect_layer {
 namespace {
 
 // Where torch's own kernels are: in split builds, from 1.5 on, from 1.2 on, and before that.
-constexpr std::array kTorchLibraries{"libtorch_cuda_cu.so", "libtorch_cuda.so", "libtorch.so",
-                                     "libcaffe2_gpu.so"};
+// Then the same for Windows.
+constexpr std::array kTorchLibraries{
+    "libtorch_cuda_cu.so", "libtorch_cuda.so", "libtorch.so", "libcaffe2_gpu.so",
+    "torch_cuda_cu.dll",   "torch_cuda.dll",   "torch.dll"};
 constexpr std::size_t kMostNamesInRow = 6;
 
 struct CompiledPackage {
@@ -27,7 +30,7 @@ Kernels kernels_in(const fs::path& file, const std::string& package, Inspection&
   bool is_library = false;
   try {
     const auto bytes = open_random_access(file);
-    is_library = ElfFile(*bytes).machine() != EM_NONE;
+    is_library = is_pe(*bytes) ? PeFile(*bytes).is_x64() : ElfFile(*bytes).machine() != EM_NONE;
     return read_kernels(*bytes);
   } catch (const CorruptFile& error) {
     if (is_library) {
@@ -56,8 +59,9 @@ std::optional<KernelFile> torch_kernels(Inspection& inspection, const Environmen
                                         const fs::path& torch) {
   auto folder = torch / "lib";
   // Some conda builds keep torch's libraries in the prefix, with no links to them.
-  if (!files::present(folder / "libtorch.so") && environment.conda_package("libtorch") != nullptr) {
-    folder = environment.prefix / "lib";
+  if (!files::present(folder / (environment.windows ? "torch.dll" : "libtorch.so")) &&
+      environment.conda_package("libtorch") != nullptr) {
+    folder = environment.prefix / (environment.windows ? "Library/bin" : "lib");
   }
   for (const char* name : kTorchLibraries) {
     auto kernels = kernels_in(folder / name, "torch", inspection);

@@ -5,14 +5,13 @@
 namespace cuwhy::inline inspect_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Commands that start or watch a job, or that torch itself runs.
 constexpr std::array<const char*, 5> kJobCommands{"tensorboard", "torchrun", "accelerate",
                                                   "deepspeed", "ninja"};
 
 // A distribution's pip installs under local.
 fs::path environment_scripts(const Environment& environment) {
+  if (environment.windows) return environment.prefix / "Scripts";
   const fs::path local = environment.prefix / "local/bin";
   return files::is_folder(local) ? local : environment.prefix / "bin";
 }
@@ -20,6 +19,7 @@ fs::path environment_scripts(const Environment& environment) {
 // BASE/bin, for the site BASE/lib/pythonX.Y/site-packages.
 fs::path user_scripts(const Environment& environment) {
   if (environment.user_site.empty()) return {};
+  if (environment.windows) return environment.user_site.parent_path() / "Scripts";
   return environment.user_site.parent_path().parent_path().parent_path() / "bin";
 }
 
@@ -27,7 +27,8 @@ fs::path user_scripts(const Environment& environment) {
 void list_commands(Inspection& inspection, const std::string& fact, const fs::path& folder) {
   const std::string source = folder.string();
   const auto proof = tr("the folder of installed commands");
-  inspection.record(fact, join(files::names_in(folder), ","), source, proof);
+  inspection.record(fact, replace_all(join(files::names_in(folder), ","), ".exe", ""), source,
+                    proof);
   inspection.record(fact + ".folder", source, source, proof);
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 // The compilers that torch would build an extension with. None is run.
 
-#include <filesystem>
 #include <optional>
 
 #include "base/version.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline inspect_layer {
 
 struct Compilers {
-  std::filesystem::path cuda_home;
+  fs::path cuda_home;
   std::optional<Version> nvcc;
   std::optional<Version> gcc;
 };

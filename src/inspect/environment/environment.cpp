@@ -4,6 +4,7 @@
 #include "base/regex.h"
 #include "inspect/environment/installed.h"
 #include "inspect/environment/interpreter.h"
+#include "inspect/environment/windows_layout.h"
 #include "platform/files.h"
 #include "platform/shell_variables.h"
 
@@ -16,12 +17,6 @@ constexpr std::string_view python = "python";
 std::optional<Version> version_in_name(const std::string& name) {
   static const Regex versioned(R"(^python\d\.\d{1,2}t?$)");
   return versioned.found_in(name) ? Version::parse(name.substr(python.size())) : std::nullopt;
-}
-
-std::optional<Version> venv_python(const fs::path& prefix) {
-  const std::string config = files::head(prefix / "pyvenv.cfg");
-  const auto stated = Version::parse(files::setting(config, "version", '='));
-  return stated ? stated : Version::parse(files::setting(config, "version_info", '='));
 }
 
 // The name of the interpreter's folder in lib. A prefix may hold those of several versions.
@@ -42,14 +37,6 @@ std::string library_name(const fs::path& prefix, const fs::path& executable) {
   return newest;
 }
 
-Environment::Kind kind_of(const fs::path& prefix) {
-  using Kind = Environment::Kind;
-  if (files::is_folder(prefix / "conda-meta")) return Kind::Conda;
-  if (!files::present(prefix / "pyvenv.cfg")) return Kind::System;
-  return files::setting(files::head(prefix / "pyvenv.cfg"), "uv", '=').empty() ? Kind::Venv
-                                                                               : Kind::Uv;
-}
-
 fs::path interpreter_in(const fs::path& prefix, const std::string& library) {
   for (const auto& name : {std::string("python"), std::string("python3"), library}) {
     fs::path program = prefix / "bin" / name;
@@ -66,7 +53,7 @@ Environment read_environment(const fs::path& prefix, const fs::path& executable,
   const auto series = version_in_name(library);
   if (!series) throw Error(tr("`{0}` holds no Python environment", prefix.string()));
   Environment environment;
-  environment.kind = kind_of(prefix);
+  environment.kind = kind_of_environment(prefix);
   environment.prefix = prefix;
   environment.executable = executable;
   environment.conda_packages = conda_packages_in(prefix);
@@ -79,12 +66,14 @@ Environment read_environment(const fs::path& prefix, const fs::path& executable,
 }
 
 Environment environment_at(const fs::path& prefix) {
+  if (is_windows_layout(prefix)) return read_windows_environment(prefix);
   const fs::path executable = interpreter_in(prefix, "");
   return read_environment(prefix, executable, library_name(prefix, executable));
 }
 
 Environment environment_of_interpreter(const fs::path& executable) {
   const fs::path prefix = prefix_of_interpreter(executable);
+  if (is_windows_layout(prefix)) return read_windows_environment(prefix);
   return read_environment(prefix, files::tidy(executable), library_name(prefix, executable));
 }
 
@@ -94,8 +83,8 @@ fs::path active_prefix() {
   fs::path conda = shell_variable("CONDA_PREFIX");
   if (venv.empty() || conda.empty()) return venv.empty() ? conda : venv;
   for (const auto& folder : folders_in_variable("PATH")) {
-    if (files::same(folder, venv / "bin")) break;
-    if (files::same(folder, conda / "bin")) return conda;
+    if (files::same(folder, scripts_in(venv))) break;
+    if (files::same(folder, scripts_in(conda))) return conda;
   }
   return venv;
 }
@@ -112,6 +101,8 @@ std::optional<fs::path> site_of(const fs::path& file) {
 }
 
 std::optional<Environment> environment_with_site(const fs::path& site) {
+  if (const auto prefix = site.parent_path().parent_path(); is_windows_layout(prefix))
+    return read_windows_environment(prefix);
   const std::string library = site.parent_path().filename().string();
   const fs::path root = site.parent_path().parent_path().parent_path();
   if (!version_in_name(library)) {  // Debian's lib/python3 serves its default Python
@@ -166,12 +157,14 @@ Environment find_environment(const std::string& folder) {
     throw Error(tr("`{0}` is not the folder of a Python environment", folder));
   }
   if (const fs::path active = active_prefix();
-      !active.empty() && files::is_folder(active / "lib")) {
+      !active.empty() && (files::is_folder(active / "lib") || is_windows_layout(active))) {
     // A conda environment need not have a Python of its own.
-    if (!library_name(active, interpreter_in(active, "")).empty())
+    if (is_windows_layout(active) || !library_name(active, interpreter_in(active, "")).empty())
       return environment_at(files::tidy(active));
   }
-  for (const char* command : {"python3", "python"}) {
+  if (const auto portable = portable_python(); kOnWindows && portable)
+    return read_windows_environment(*portable);
+  for (const char* command : {kOnWindows ? "python" : "python3", "python"}) {
     if (const auto executable = find_interpreter(command))
       return environment_of_interpreter(*executable);
   }
@@ -191,6 +184,34 @@ std::optional<Environment> active_environment() try {
   return find_environment("");
 } catch (const Error&) {
   return std::nullopt;
+}
+
+std::optional<Version> venv_python(const fs::path& prefix) {
+  const std::string config = files::head(prefix / "pyvenv.cfg");
+  const auto stated = Version::parse(files::setting(config, "version", '='));
+  return stated ? stated : Version::parse(files::setting(config, "version_info", '='));
+}
+
+Environment::Kind kind_of_environment(const fs::path& prefix) {
+  using Kind = Environment::Kind;
+  if (files::is_folder(prefix / "conda-meta")) return Kind::Conda;
+  if (!files::present(prefix / "pyvenv.cfg")) return Kind::System;
+  return files::setting(files::head(prefix / "pyvenv.cfg"), "uv", '=').empty() ? Kind::Venv
+                                                                               : Kind::Uv;
+}
+
+fs::path prefix_of_program(const fs::path& program) {
+  const auto folder = program.parent_path();
+  return lower(folder.filename().string()) != "scripts" && is_windows_layout(folder)
+             ? folder
+             : folder.parent_path();
+}
+
+Paths command_folders(const Environment& environment) {
+  const auto& prefix = environment.prefix;
+  if (!environment.windows || environment.executable.parent_path() != prefix)
+    return {environment.executable.parent_path()};
+  return {prefix, prefix / "Library/bin", prefix / "Scripts"};
 }
 
 }  // namespace cuwhy::inline inspect_layer

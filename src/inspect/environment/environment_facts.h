@@ -19,4 +19,7 @@ void add_kernel_facts(Inspection& inspection, const Environment& environment, co
 // What the dynamic loader would make of torch and of the extensions that link to it.
 void add_library_facts(Inspection& inspection, const Environment& environment);
 
+// The same for Windows' loader, and also for a module whose import a log says has failed.
+void add_dll_facts(Inspection& inspection, const Environment& environment, const Tables& tables);
+
 }  // namespace cuwhy::inline inspect_layer

@@ -7,9 +7,10 @@
 namespace cuwhy::inline inspect_layer {
 namespace {
 
-std::filesystem::path config_home() {
+fs::path config_home() {
+  if (kOnWindows) return shell_variable("APPDATA");
   const auto named = shell_variable("XDG_CONFIG_HOME");
-  return named.empty() ? shell_variable("HOME") + "/.config" : named;
+  return named.empty() ? home_folder().string() + "/.config" : named;
 }
 
 }  // namespace
@@ -23,14 +24,18 @@ bool is_served_by_uv(const Environment& environment) {
   return find_program("uv") ? by_uv || !has_pip : made_by_uv && !has_pip;
 }
 
-std::vector<std::filesystem::path> pip_config_files(const std::filesystem::path& prefix) {
+std::vector<fs::path> pip_config_files(const fs::path& prefix) {
+  if (kOnWindows) {
+    return {shell_variable("PIP_CONFIG_FILE"), prefix / "pip.ini", config_home() / "pip/pip.ini",
+            home_folder() / "pip/pip.ini", shell_variable("ProgramData") + "/pip/pip.ini"};
+  }
   return {shell_variable("PIP_CONFIG_FILE"), prefix / "pip.conf", config_home() / "pip/pip.conf",
-          shell_variable("HOME") + "/.pip/pip.conf", "/etc/pip.conf"};
+          home_folder().string() + "/.pip/pip.conf", "/etc/pip.conf"};
 }
 
-std::vector<std::filesystem::path> uv_config_files(const std::filesystem::path& project) {
+std::vector<fs::path> uv_config_files(const fs::path& project) {
   return {shell_variable("UV_CONFIG_FILE"), project / "uv.toml", config_home() / "uv/uv.toml",
-          "/etc/uv/uv.toml"};
+          (kOnWindows ? shell_variable("ProgramData") : "/etc") + "/uv/uv.toml"};
 }
 
 }  // namespace cuwhy::inline inspect_layer

@@ -8,7 +8,7 @@ namespace cuwhy::inline inspect_layer {
 bool is_served_by_uv(const Environment& environment);
 
 // The installers' configuration files, the strongest first. They need not exist.
-std::vector<std::filesystem::path> pip_config_files(const std::filesystem::path& prefix);
-std::vector<std::filesystem::path> uv_config_files(const std::filesystem::path& project);
+std::vector<fs::path> pip_config_files(const fs::path& prefix);
+std::vector<fs::path> uv_config_files(const fs::path& project);
 
 }  // namespace cuwhy::inline inspect_layer

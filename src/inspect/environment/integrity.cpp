@@ -8,7 +8,7 @@ namespace {
 // and the modules near the top finds an interrupted install, without straining a network disk.
 bool is_vital(std::string_view path) {
   const bool module = path.ends_with(".py");
-  if (!module && !names_shared_object(path)) return false;
+  if (!module && !names_shared_object(path) && !names_dll(path)) return false;
   // Slimmed images drop the tests and tools, and work.
   for (const char* optional :
        {"test", "/bin/", "/include/", "backend_with_compiler", "benchmark"}) {
@@ -38,7 +38,7 @@ void compare_with_record(Inspection& inspection, const Package& package) {
       report("package.incomplete"_fact, error ? tr("{0} is listed, and does not exist", file.path)
                                               : tr("{0} is empty", file.path));
       if (++lost == kMostShown) return;
-    } else if (size < file.size && names_shared_object(file.path)) {
+    } else if (size < file.size && !file.path.ends_with(".py")) {
       // People edit modules, and patchelf lengthens a library; only `strip` shortens one unharmed.
       report("package.shortened"_fact, tr("{0} has {1} of its {2} bytes", file.path,
                                           std::to_string(size), std::to_string(file.size)));

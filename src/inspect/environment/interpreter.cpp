@@ -1,9 +1,10 @@
 #include "inspect/environment/interpreter.h"
 
-#include <set>
 #include <sstream>
 
 #include "base/version.h"
+#include "inspect/environment/search_path.h"
+#include "inspect/environment/windows_layout.h"
 #include "platform/files.h"
 #include "platform/shell_variables.h"
 
@@ -45,48 +46,10 @@ std::optional<fs::path> behind_shim(const fs::path& root, const std::string& com
   return std::nullopt;
 }
 
-class SearchPath {
- public:
-  explicit SearchPath(std::vector<fs::path>& folders) : folders_(folders) {}
-
-  void add(const fs::path& folder) {
-    if (files::is_folder(folder) && seen_.insert(files::real(folder)).second)
-      folders_.push_back(files::tidy(folder));
-  }
-
-  // A site's .pth files name further folders. Their `import` lines are code, and are passed over.
-  void add_site(const fs::path& site) {
-    add(site);
-    for (const auto& name : files::names_in(site)) {
-      if (!name.ends_with(".pth") || name.starts_with('.')) continue;
-      for (const auto& line : split(files::head(site / name), '\n')) {
-        const std::string_view entry = trim(line);
-        if (!entry.empty() && !entry.starts_with('#') && !entry.starts_with("import "))
-          add(site / entry);
-      }
-    }
-  }
-
-  // Distributions keep pip's installs under local, ahead of their own; Debian renames the folders.
-  void add_installation(const fs::path& prefix, const std::string& library) {
-    for (const fs::path& root : {prefix / "local", prefix}) {
-      if (!files::same(root / "lib64", root / "lib"))
-        add_site(root / "lib64" / library / "site-packages");
-      add_site(root / "lib" / library / "site-packages");
-      add_site(root / "lib/python3/dist-packages");
-      add_site(root / "lib" / library / "dist-packages");
-    }
-  }
-
- private:
-  std::vector<fs::path>& folders_;
-  std::set<fs::path> seen_;
-};
-
 fs::path find_user_site(const std::string& library) {
   if (!shell_variable("PYTHONNOUSERSITE").empty()) return {};
   fs::path base = shell_variable("PYTHONUSERBASE");
-  if (base.empty()) base = fs::path(shell_variable("HOME")) / ".local";
+  if (base.empty()) base = home_folder() / ".local";
   const fs::path site = base / "lib" / library / "site-packages";
   return files::is_folder(site) ? files::tidy(site) : fs::path();
 }
@@ -97,6 +60,9 @@ std::optional<fs::path> find_interpreter(const std::string& command) {
   for (const auto& entry : folders_in_variable("PATH")) {
     const fs::path folder = files::tidy(entry);
     if (!is_program(folder / command)) continue;
+    // The Store's python.exe only offers to install one.
+    if (kOnWindows && folder.filename() == "WindowsApps") continue;
+    if (kOnWindows) return program_at(folder / command);
     if (folder.filename() != "shims") return folder / command;
     // pyenv's "system" version is the next one on PATH.
     if (auto program = behind_shim(folder.parent_path(), command)) return program;
@@ -105,7 +71,8 @@ std::optional<fs::path> find_interpreter(const std::string& command) {
 }
 
 fs::path prefix_of_interpreter(const fs::path& executable) {
-  fs::path beside = files::tidy(executable).parent_path().parent_path();
+  fs::path beside = prefix_of_program(files::tidy(executable));
+  if (is_windows_layout(beside)) return beside;
   if (files::present(beside / "pyvenv.cfg")) return beside;
   return files::real(executable).parent_path().parent_path();
 }
@@ -132,7 +99,8 @@ std::optional<std::string> any_python() {
 }
 
 std::map<Version, std::string> pythons_at_hand() {
-  const fs::path home = shell_variable("HOME");
+  if (kOnWindows) return windows_pythons();
+  const auto home = home_folder();
   std::vector<fs::path> stores{shell_variable("UV_PYTHON_INSTALL_DIR"),
                                fs::path(shell_variable("PYENV_ROOT")) / "versions"};
   if (!home.empty()) {

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "inspect/environment/environment.h"
+#include "platform/path.h"
 
 // Which Python starts, and where it looks for packages.
 namespace cuwhy::inline inspect_layer {
 
 // The interpreter that a shell would start for `command`, seen through pyenv's shims.
-std::optional<std::filesystem::path> find_interpreter(const std::string& command);
+std::optional<fs::path> find_interpreter(const std::string& command);
 
 // By series: those on PATH, and those that pyenv, uv or cuwhy has installed.
 std::map<Version, std::string> pythons_at_hand();
@@ -20,7 +20,7 @@ std::map<Version, std::string> pythons_at_hand();
 std::optional<std::string> any_python();
 
 // The installation that an interpreter belongs to: its venv, else where its links lead.
-std::filesystem::path prefix_of_interpreter(const std::filesystem::path& executable);
+fs::path prefix_of_interpreter(const fs::path& executable);
 
 // Fills `sites` and `user_site` in the order of Python's sys.path. `library` is the name of the
 // version's folder under lib, such as "python3.11".

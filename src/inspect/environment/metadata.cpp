@@ -40,6 +40,7 @@ std::vector<Pin> dependencies_of(const Package& package, Platform platform, cons
 Platform platform_of(const Environment& environment) {
   Platform platform;
   platform.python = environment.python;
+  if (environment.windows) platform.system = Platform::System::Windows;
   const auto torch = environment.folder_of("torch");
   for (const auto& name : torch ? files::names_in(*torch) : Strings{}) {
     if (name.starts_with("_C.") && contains(name, "-aarch64-")) platform.arm = true;
@@ -78,6 +79,8 @@ bool names_shared_object(std::string_view path) {
   return rest.empty() ||
          (rest[0] == '.' && rest.find_first_not_of(".0123456789") == std::string_view::npos);
 }
+
+bool names_dll(std::string_view path) { return path.ends_with(".dll") || path.ends_with(".pyd"); }
 
 bool installed_from_wheel(const Package& package) {
   const std::string installer = lower(trim(files::head(package.metadata / "INSTALLER")));

@@ -36,4 +36,7 @@ bool installed_from_wheel(const Package& package);
 // The string that Python `source` assigns to a top-level `name`; empty for None.
 std::string assigned_string(std::string_view source, std::string_view name);
 
+// A library or a compiled module of Windows.
+bool names_dll(std::string_view path);
+
 }  // namespace cuwhy::inline inspect_layer

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 3> kTorchCompanions{"torchvision", "torch
 
 // The torch that `import torch` would find.
 struct InstalledTorch {
-  std::filesystem::path folder;
+  fs::path folder;
   Version release;
   std::optional<Version> cuda;
   bool cpu_only = false;

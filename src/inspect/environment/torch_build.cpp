@@ -36,7 +36,7 @@ void report_unreadable_torch(Inspection& inspection, const fs::path& folder) {
 // torch's own module is named as in "_C.cpython-311-x86_64-linux-gnu.so".
 void read_module_tag(Inspection& inspection, const Environment& environment,
                      const InstalledTorch& torch) {
-  static const Regex tag(R"(^_C\.cpython-(\d\d+)[a-z]*-)");
+  static const Regex tag(R"(^_C\.cp(?:ython-)?(\d\d+)[a-z]*-)");
   std::string foreign;
   for (const auto& name : files::names_in(torch.folder)) {
     if (tag.captured(name) == packed(environment.python)) return;

@@ -12,8 +12,6 @@
 namespace cuwhy::inline inspect_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 void note_place(Facts& facts, const std::string& name, const fs::path& value, const fs::path& file,
                 const Text& proof) {
   facts.add(name, {value.string(), observed(file.string(), proof)});
@@ -79,19 +77,18 @@ void find_other_environment(Facts& facts, const std::string& module, const fs::p
   for (const auto& name : files::names_in(project)) prefixes.push_back(project / name);
   std::erase_if(prefixes, [](auto& prefix) { return !is_environment(prefix); });
   for (const auto& line :
-       split(files::head(shell_variable("HOME") + "/.conda/environments.txt"), '\n')) {
+       split(files::head(home_folder().string() + "/.conda/environments.txt"), '\n')) {
     if (!line.empty() && prefixes.size() < kMostEnvironments) prefixes.emplace_back(trim(line));
   }
   for (const auto& prefix : prefixes) {
-    for (const auto& python : files::names_in(prefix / "lib")) {
-      const auto site = prefix / "lib" / python / "site-packages";
+    for (const auto& python : kOnWindows ? Strings{"python"} : files::names_in(prefix / "lib")) {
+      const auto site = site_in(prefix, python);
       if (!python.starts_with("python") ||
           !(files::is_folder(site / module) || files::present(site / (module + ".py"))))
         continue;
-      if (files::same(prefix,
-                      fs::path(facts.value("python.executable")).parent_path().parent_path()))
-        continue;
-      return note_place(facts, "module.elsewhere"_fact, prefix / "bin/python", site / module,
+      if (files::same(prefix, prefix_of_program(facts.value("python.executable")))) continue;
+      return note_place(facts, "module.elsewhere"_fact,
+                        program_at(prefix / "python").value_or(python_in(prefix)), site / module,
                         tr("another environment has `{0}`", module));
     }
   }
@@ -106,7 +103,7 @@ std::optional<fs::path> project_of(const Facts& logged, const std::string& named
       files::tidy(fs::path(named.empty() ? "." : named) / logged.value("failure.file"));
   if (!files::present(file) || !contains(files::head(file, 1 << 20), logged.value("failure.code")))
     return std::nullopt;
-  const auto home = files::tidy(shell_variable("HOME") + "/");
+  const auto home = files::tidy(home_folder().string() + "/");
   if (auto given = files::tidy(named + "/");
       !named.empty() && given != home && file.string().starts_with((given / "").string()))
     return given;

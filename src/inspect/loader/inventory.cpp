@@ -8,7 +8,7 @@ namespace cuwhy::inline inspect_layer {
 namespace {
 
 // Others may be linker scripts or test data that are only named like libraries.
-bool must_be_elf(const std::filesystem::path& file) {
+bool must_be_elf(const fs::path& file) {
   const std::string name = file.filename();
   return is_python_module(name) || is_torch_library(name) ||
          (is_cuda_library(name) && contains(name, ".so.")) || files::head(file, SELFMAG) == ELFMAG;
@@ -53,7 +53,7 @@ const Extension* Inventory::named(const std::string& name, std::string_view pack
   return found;
 }
 
-const Extension* Inventory::owner(const std::filesystem::path& file) const {
+const Extension* Inventory::owner(const fs::path& file) const {
   for (auto [each, end] = by_name_.equal_range(file.filename()); each != end; ++each) {
     const auto& listed = each->second.file;
     if (listed == file.lexically_normal() || files::same(listed, file)) return &each->second;

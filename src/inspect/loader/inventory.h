@@ -15,13 +15,13 @@ class Inventory {
   std::vector<Extension> torch_extensions;  // of other packages, and linked to torch
   std::vector<Extension> modules;           // what Python imports, and libtorch_python
   Problems damaged;
-  std::vector<std::filesystem::path> cut_short;  // loadable, but without their last bytes
+  std::vector<fs::path> cut_short;  // loadable, but without their last bytes
 
   // The listed file with this name, from `package` if several have one, or null. It may be absent.
   [[nodiscard]] const Extension* named(const std::string& name,
                                        std::string_view package = {}) const;
   // The package that lists this file, or null.
-  [[nodiscard]] const Extension* owner(const std::filesystem::path& file) const;
+  [[nodiscard]] const Extension* owner(const fs::path& file) const;
 
  private:
   void examine(const Extension& extension);

@@ -10,7 +10,7 @@ namespace cuwhy::inline inspect_layer {
 // A shared object or an executable, with all that the loader reads of it.
 struct Library {
   // Throws CorruptFile, ForeignElf, or Error if the file cannot be opened.
-  explicit Library(const std::filesystem::path& file)
+  explicit Library(const fs::path& file)
       : path(file),
         real(files::real(file)),
         bytes(open_random_access(file)),
@@ -22,8 +22,8 @@ struct Library {
     if (!runpath) rpath = elf.dynamic_string(DT_RPATH).value_or("");
   }
 
-  std::filesystem::path path;  // as it was opened, which is what $ORIGIN means
-  std::filesystem::path real;  // with every link followed
+  fs::path path;  // as it was opened, which is what $ORIGIN means
+  fs::path real;  // with every link followed
   std::unique_ptr<RandomAccess> bytes;
   ElfFile elf;
   ElfSymbols symbols;

@@ -8,10 +8,9 @@
 namespace cuwhy::inline inspect_layer {
 
 // Loads what `import torch` would, from the package in `folder`.
-Problems import_torch(Process& process, const Environment& environment,
-                      const std::filesystem::path& folder);
+Problems import_torch(Process& process, const Environment& environment, const fs::path& folder);
 // Then loads what torch and cuDNN open only when a GPU is first used.
-Problems use_gpu(Process& process, const std::filesystem::path& folder);
+Problems use_gpu(Process& process, const fs::path& folder);
 
 // Under NumPy 2, records the packages whose modules were compiled against NumPy 1.
 void add_numpy_abi_facts(Inspection& inspection, const Environment& environment,
@@ -26,5 +25,11 @@ void add_cuda_choices(Inspection& inspection, const Process& process,
 // that fails to load. `process` has imported torch, and may be null if all the problems are damage.
 void add_problem_facts(Inspection& inspection, const Problems& problems, const std::string& package,
                        const Inventory& inventory, const Process* process);
+
+// The first value of a fact comes with `parts`, as FACT.PART, for its summary and fixes.
+using ProblemParts = std::initializer_list<std::pair<const char*, std::string>>;
+void record_problem(Inspection& inspection, const std::string& package, const std::string& fact,
+                    const std::string& value, const fs::path& source, const Wording& proof,
+                    ProblemParts parts);
 
 }  // namespace cuwhy::inline inspect_layer

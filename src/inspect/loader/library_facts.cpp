@@ -37,7 +37,7 @@ Problems load(Process process, const Extension& extension, const Inventory& inve
   process.set_fallback([&](const std::string& name) {
     const Extension* shipped = inventory.named(name, extension.package);
     const bool usable = shipped != nullptr && files::present(shipped->file);
-    return usable ? shipped->file : std::filesystem::path();
+    return usable ? shipped->file : fs::path();
   });
   auto problems = process.open({extension.file});
   std::erase_if(problems, [](const Problem& problem) {
@@ -106,7 +106,7 @@ void add_extensions(Inspection& inspection, const Process& process, const Proces
 }
 
 void add_loading(Inspection& inspection, const Environment& environment, const Inventory& inventory,
-                 const std::filesystem::path& torch) {
+                 const fs::path& torch) {
   Process imported = start_python(inspection, environment);
   const auto at_start = imported.libraries().size();
   auto problems = import_torch(imported, environment, torch);

@@ -31,8 +31,6 @@ class ProblemFacts {
   }
 
  private:
-  using Parts = std::initializer_list<std::pair<const char*, std::string>>;
-
   void add_missing(const Problem& problem) {
     const auto name = name_of(problem.subject);
     // The driver belongs to the machine, and a login node rightly has none.
@@ -165,21 +163,9 @@ class ProblemFacts {
     return Route::Path;
   }
 
-  // The first value of a fact comes with `parts`, as FACT.PART, for its summary and fixes.
   void record(const std::string& fact, const std::string& value, const fs::path& source,
-              const Wording& proof, Parts parts) {
-    // One line of evidence for each missing library, and for each file with unmet symbols.
-    const bool by_name = fact.starts_with("library.missing"_fact);
-    const auto path = shown(source);
-    const auto same = [&](const Fact& old) {
-      return by_name ? old.value == value : old.origin.source == path;
-    };
-    if (std::ranges::any_of(inspection_.facts.all(fact), same)) return;
-    const bool first = !inspection_.facts.known(fact);
-    inspection_.record(fact, value, path, proof, {SubjectKind::Package, package_});
-    for (const auto& [part, text] : parts) {
-      if (first && !text.empty()) inspection_.facts.derive(fact + "." + part, text);
-    }
+              const Wording& proof, ProblemParts parts) {
+    record_problem(inspection_, package_, fact, value, source, proof, parts);
   }
 
   Inspection& inspection_;
@@ -194,6 +180,23 @@ void add_problem_facts(Inspection& inspection, const Problems& problems, const s
                        const Inventory& inventory, const Process* process) {
   ProblemFacts facts(inspection, package, inventory, process);
   for (const auto& problem : problems) facts.add(problem);
+}
+
+void record_problem(Inspection& inspection, const std::string& package, const std::string& fact,
+                    const std::string& value, const fs::path& source, const Wording& proof,
+                    ProblemParts parts) {
+  // One line of evidence for each missing library, and for each file with unmet symbols.
+  const bool by_name = fact.starts_with("library.missing"_fact) || fact == "dll.missing"_fact;
+  const auto path = shown(source);
+  const auto same = [&](const Fact& old) {
+    return by_name ? old.value == value : old.origin.source == path;
+  };
+  if (std::ranges::any_of(inspection.facts.all(fact), same)) return;
+  const bool first = !inspection.facts.known(fact);
+  inspection.record(fact, value, path, proof, {SubjectKind::Package, package});
+  for (const auto& [part, text] : parts) {
+    if (first && !text.empty()) inspection.facts.derive(fact + "." + part, text);
+  }
 }
 
 }  // namespace cuwhy::inline inspect_layer

@@ -21,7 +21,7 @@ Strings folders_of(const std::vector<Place>& places) {
 
 }  // namespace
 
-Process::Process(const std::filesystem::path& executable) {
+Process::Process(const fs::path& executable) {
   // Only the executable's $ORIGIN is found by following links.
   const auto program = std::make_shared<const Library>(files::real(executable));
   search_ = std::make_shared<const LibrarySearch>(*program);

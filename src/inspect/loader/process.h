@@ -10,10 +10,10 @@ namespace cuwhy::inline inspect_layer {
 struct Problem {
   enum class Kind { Missing, Damaged, Version, Symbol };
   Kind kind = Kind::Missing;
-  std::string subject;              // the name of the library, version or symbol
-  std::filesystem::path user = {};  // the file that needs it
+  std::string subject;  // the name of the library, version or symbol
+  fs::path user = {};   // the file that needs it
   // The damaged file, or the one that should have had the version or symbol, where that is known.
-  std::filesystem::path provider = {};
+  fs::path provider = {};
   std::string remark = {};  // what the damage is, or the provider's newest version
   Strings searched = {};    // where a missing library was looked for
 };
@@ -42,10 +42,10 @@ class Process {
  public:
   enum class Visibility { Local, Global };
   // Gives a file for a name that no search finds, or an empty path.
-  using Fallback = std::function<std::filesystem::path(const std::string& name)>;
+  using Fallback = std::function<fs::path(const std::string& name)>;
 
   // Starts the executable, with its libraries and LD_PRELOAD. Throws Error if it cannot be read.
-  explicit Process(const std::filesystem::path& executable);
+  explicit Process(const fs::path& executable);
 
   // dlopen with RTLD_NOW, of a file.
   Problems open(const Place& place, Visibility visibility = Visibility::Local);

@@ -21,7 +21,7 @@ constexpr bool is_by_variable(Route route) {
 }
 
 struct Place {
-  std::filesystem::path file;
+  fs::path file;
   Route route = Route::Path;
   std::string named_by = {};  // the library whose RPATH or RUNPATH leads here
 };

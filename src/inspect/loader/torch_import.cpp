@@ -1,5 +1,4 @@
-#include <fnmatch.h>
-
+#include "base/regex.h"
 #include "inspect/environment/metadata.h"
 #include "inspect/loader/library_checks.h"
 #include "inspect/loader/names.h"
@@ -8,6 +7,16 @@
 
 namespace cuwhy::inline inspect_layer {
 namespace {
+
+// As a shell's wildcards: "*", "?" and sets such as [0-9].
+bool fits_wildcards(const std::string& name, const std::string& pattern) {
+  static const Regex plain(R"(^(?:[\w.*?-]|\[(?:0-9|\w)+\])+$)");
+  if (!plain.found_in(pattern)) return name == pattern;
+  return Regex("^" +
+               replace_all(replace_all(replace_all(pattern, ".", "\\."), "*", ".*"), "?", ".") +
+               "$")
+      .found_in(name);
+}
 
 struct Wheels {
   const std::vector<fs::path>& sites;
@@ -18,7 +27,7 @@ struct Wheels {
       for (const auto& root : {site / "nvidia" / library.folder,
                                site / "nvidia" / ("cu" + cuda_major), site / library.folder}) {
         for (const auto& name : files::names_in(root / "lib")) {
-          if (fnmatch(library.pattern.c_str(), name.c_str(), 0) == 0) {
+          if (fits_wildcards(name, library.pattern)) {
             return Place{root / "lib" / name, Route::Torch};
           }
         }

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 
+#include "platform/path.h"
+
 // The few declarations of NVIDIA's cuda.h and nvml.h that cuwhy needs, so that it builds with no
 // toolkit. Every function returns a status, and 0 is success. tests/cli/test_driver_headers.py
 // compares them with the real ones.
@@ -15,7 +17,7 @@ struct DriverFunction {
 
 namespace cuda {
 
-constexpr const char* kLibrary = "libcuda.so.1";
+constexpr const char* kLibrary = kOnWindows ? "nvcuda.dll" : "libcuda.so.1";
 enum Status {
   kOutOfMemory = 2,
   kStubLibrary = 34,
@@ -64,7 +66,7 @@ constexpr DriverFunction<void*, Address, std::size_t> kCopyToHost{"cuMemcpyDtoH_
 
 namespace nvml {
 
-constexpr const char* kLibrary = "libnvidia-ml.so.1";
+constexpr const char* kLibrary = kOnWindows ? "nvml.dll" : "libnvidia-ml.so.1";
 enum Status {
   kNoPermission = 4,
   kInsufficientPower = 8,

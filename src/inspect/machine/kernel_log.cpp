@@ -52,7 +52,7 @@ std::optional<KernelEvent> parse_kernel_event(std::string_view line) {
   return std::nullopt;
 }
 
-std::optional<std::vector<KernelLine>> read_driver_lines(const std::filesystem::path& root) {
+std::optional<std::vector<KernelLine>> read_driver_lines(const fs::path& root) {
   const double uptime = std::strtod(read_kernel_file(root / "proc/uptime").c_str(), nullptr);
   std::vector<std::pair<KernelEvent, KernelLine>> kept;
   const bool readable = read_kernel_log(root / "dev/kmsg", [&](std::string_view record) {

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <filesystem>
-
 #include "inspect/machine/machine.h"
+#include "platform/path.h"
 
 // The NVIDIA driver's complaints in the kernel log.
 namespace cuwhy::inline inspect_layer {
 
 // The latest line of each kind for each GPU, oldest first. Nothing if the log may not be read.
-std::optional<std::vector<KernelLine>> read_driver_lines(const std::filesystem::path& root);
+std::optional<std::vector<KernelLine>> read_driver_lines(const fs::path& root);
 
 struct KernelEvent {
   enum class Kind { Other, Lost, Memory, Power };

@@ -54,7 +54,7 @@ void read_identity(Machine& machine, const fs::path& root) {
   machine.os = identity.system;
   machine.processor = identity.processor;
   machine.time = time_now();
-  machine.kernel = value_in(root / "proc/sys/kernel/osrelease");
+  machine.kernel = kOnWindows ? identity.release : value_in(root / "proc/sys/kernel/osrelease");
   machine.wsl = contains(lower(machine.kernel), "microsoft");
   machine.container = container_kind(root);
   machine.slurm = slurm_role();
@@ -91,6 +91,7 @@ std::optional<std::vector<PciDevice>> read_pci(const fs::path& root) {
 }
 
 std::string node_state(const fs::path& node) {
+  if (kOnWindows) return "";
   if (!files::present(node)) return "absent";
   return may_read_and_write(node) ? "ok" : "denied";
 }
@@ -120,10 +121,10 @@ void read_processes(Machine& machine, const fs::path& root) {
 void read_disks(Machine& machine, const fs::path& root) {
   if (const auto space = disk_space(root / "dev/shm"))
     machine.shared_memory = {"/dev/shm", space->bytes, space->free_bytes, space->free_files};
-  const auto temporary = shell_variable("TMPDIR");
+  const auto temporary = shell_variable(kOnWindows ? "TEMP" : "TMPDIR");
   std::error_code removed;
   std::set<std::uint64_t> seen;
-  for (const auto& folder : {fs::current_path(removed).string(), shell_variable("HOME"),
+  for (const auto& folder : {fs::current_path(removed).string(), home_folder().string(),
                              temporary.empty() ? "/tmp" : temporary}) {
     const auto space = disk_space(folder);
     if (space && seen.insert(space->device).second)

@@ -50,8 +50,12 @@ class StartDiagnosis {
         start.result == "absent" ? tr("the loader cannot find it") : verbatim(words_for(start)),
         start.call);
   }
-  bool blame_cuda(const char* fact) { return blame(fact, machine_.cuda, "libcuda.so.1"); }
-  bool blame_nvml(const char* fact) { return blame(fact, machine_.nvml, "libnvidia-ml.so.1"); }
+  bool blame_cuda(const char* fact) {
+    return blame(fact, machine_.cuda, machine_.os == "windows" ? "nvcuda.dll" : "libcuda.so.1");
+  }
+  bool blame_nvml(const char* fact) {
+    return blame(fact, machine_.nvml, machine_.os == "windows" ? "nvml.dll" : "libnvidia-ml.so.1");
+  }
 
   void show_cards(const char* fact) {
     for (const auto* card : nvidia_devices(machine_, "gpu")) {

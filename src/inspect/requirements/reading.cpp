@@ -7,7 +7,6 @@
 namespace cuwhy::inline inspect_layer {
 namespace {
 
-namespace fs = std::filesystem;
 using Format = RequirementsFile::Format;
 
 constexpr std::size_t kMostBytes = 4 << 20;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <set>
 
 #include "inspect/requirements/package_name.h"
 #include "inspect/requirements/requirements_file.h"
+#include "platform/path.h"
 
 // What the readers of the formats share.
 namespace cuwhy::inline inspect_layer {
@@ -27,8 +27,8 @@ class Reading {
 
  private:
   const OpenFile& open_;
-  std::set<std::filesystem::path> loaded_;
-  std::vector<std::filesystem::path> open_files_;  // the chain of includes
+  std::set<fs::path> loaded_;
+  std::vector<fs::path> open_files_;  // the chain of includes
   std::size_t bytes_ = 0;
   std::size_t entries_ = 0;
   std::size_t entry_bytes_ = 0;

@@ -64,11 +64,6 @@ double share_waiting(const SeenProcess& rank) {
   });
 }
 
-const Spot& spot_where(const SeenProcess& process, const std::function<bool(const Spot&)>& wanted) {
-  const auto found = std::ranges::find_if(process.spots, wanted);
-  return found == process.spots.end() ? process.spots.front() : *found;
-}
-
 JobView::JobView(const Sighting& sighting) : sighting_(&sighting) {
   for (const auto& process : sighting.processes) {
     if (process.spots.empty() || !by_id_.emplace(Id(process.host, process.pid), &process).second)

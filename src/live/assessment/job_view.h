@@ -22,7 +22,10 @@ bool is_stopped(const SeenProcess& process);
 // The share of the time in which a rank waits for the others.
 double share_waiting(const SeenProcess& rank);
 // The commonest spot of which `wanted` holds, or else the commonest of all.
-const Spot& spot_where(const SeenProcess& process, const std::function<bool(const Spot&)>& wanted);
+const Spot& spot_where(const SeenProcess& process, auto wanted) {
+  const auto found = std::ranges::find_if(process.spots, wanted);
+  return found == process.spots.end() ? process.spots.front() : *found;
+}
 
 class JobView {
  public:

@@ -1,7 +1,8 @@
 #include "live/assessment/wording.h"
 
 #include <cmath>
-#include <filesystem>
+
+#include "platform/path.h"
 
 namespace cuwhy::inline live_layer {
 namespace {
@@ -90,7 +91,7 @@ std::string percent_of(double share) { return std::to_string(std::lround(100 * s
 
 std::string place_in_words(const Spot& spot) {
   if (spot.file.empty()) return "";
-  return std::filesystem::path(spot.file).filename().string() + ":" + std::to_string(spot.line);
+  return fs::path(spot.file).filename().string() + ":" + std::to_string(spot.line);
 }
 
 Text doing_in_words(const SeenProcess& process, const Spot& spot) {

@@ -7,16 +7,16 @@
 namespace cuwhy::inline plan_layer {
 
 struct ProjectReading {
-  std::filesystem::path folder;
+  fs::path folder;
   Declarations declared;
-  std::vector<std::filesystem::path> entries;
+  std::vector<fs::path> entries;
   Imports imports;  // without Python's own modules
   std::vector<OwnPart> parts;
   Strings submodules;  // that are still to be fetched
 };
 
 // `python` is any interpreter. It tells which modules come with Python.
-ProjectReading read_for_setup(const std::filesystem::path& folder, const Strings& command,
+ProjectReading read_for_setup(const fs::path& folder, const Strings& command,
                               const std::string& python);
 
 struct Needs {

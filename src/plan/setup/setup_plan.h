@@ -18,7 +18,7 @@ struct SetupRequest {
 
 struct SetupPlan {
   ProjectReading project;
-  std::filesystem::path environment;
+  fs::path environment;
   bool newest = false;
   std::vector<Detail> machine;
   bool gpu_is_here = false;
@@ -36,8 +36,8 @@ struct SetupPlan {
   std::vector<Text> notes;
 
   [[nodiscard]] bool has_torch() const;
-  [[nodiscard]] std::filesystem::path site() const {
-    return environment / "lib" / ("python" + stack.python.str()) / "site-packages";
+  [[nodiscard]] fs::path site() const {
+    return site_in(environment, "python" + stack.python.str());
   }
   // Empty if it is yet to be fetched.
   [[nodiscard]] std::string interpreter() const;

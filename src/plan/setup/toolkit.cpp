@@ -24,16 +24,19 @@ bool serves_build(const Version& nvcc, const TorchBuild& build, const PlanInput&
 
 }  // namespace
 
-Toolkit toolkit_for(const TorchBuild& build, const std::filesystem::path& environment,
-                    const PlanInput& here, const Tables& tables) {
+Toolkit toolkit_for(const TorchBuild& build, const fs::path& environment, const PlanInput& here,
+                    const Tables& tables) {
   using Source = Toolkit::Source;
   const auto found = compilers_at_hand();
   const auto cuda = build.cuda.str();
   const bool has_compiler = takes_compiler(build.cuda, found.gcc, tables);
   Toolkit toolkit{Source::Nowhere, build.cuda, environment / "cuda"};
   if (found.nvcc && serves_build(*found.nvcc, build, here, tables) &&
-      takes_compiler(*found.nvcc, found.gcc, tables)) {
+      (here.windows || takes_compiler(*found.nvcc, found.gcc, tables))) {
     toolkit = {Source::Machine, *found.nvcc, found.cuda_home};
+  } else if (here.windows) {
+    // There nvcc needs Visual Studio, which no package brings.
+    toolkit.source = Source::Nowhere;
   } else if (build.cuda >= version(13, 0) && has_compiler) {
     // Before CUDA 13, PyPI's nvcc wheel has only the assembler.
     toolkit.source = Source::Pypi;

@@ -9,14 +9,14 @@ struct Toolkit {
   enum class Source { Machine, CondaForge, Pypi, Nowhere };
   Source source = Source::Nowhere;
   Version cuda;
-  std::filesystem::path home;
+  fs::path home;
   Strings packages = {};      // to install, from that source
   bool own_compiler = false;  // the machine's g++ is absent, or too new for this nvcc
   std::string architectures = {};
 };
 
 // One that has to be fetched goes into the environment, so that it is removed with it.
-Toolkit toolkit_for(const TorchBuild& build, const std::filesystem::path& environment,
-                    const PlanInput& here, const Tables& tables);
+Toolkit toolkit_for(const TorchBuild& build, const fs::path& environment, const PlanInput& here,
+                    const Tables& tables);
 
 }  // namespace cuwhy::inline plan_layer

@@ -6,7 +6,7 @@ namespace {
 
 class FolderFiles final : public PackageFiles {
  public:
-  explicit FolderFiles(std::vector<std::filesystem::path> folders) : folders_(std::move(folders)) {}
+  explicit FolderFiles(std::vector<fs::path> folders) : folders_(std::move(folders)) {}
 
   Strings names_in(const std::string& folder) override {
     Strings names;
@@ -23,12 +23,12 @@ class FolderFiles final : public PackageFiles {
   }
 
  private:
-  std::vector<std::filesystem::path> folders_;
+  std::vector<fs::path> folders_;
 };
 
 }  // namespace
 
-std::unique_ptr<PackageFiles> files_in_folders(std::vector<std::filesystem::path> folders) {
+std::unique_ptr<PackageFiles> files_in_folders(std::vector<fs::path> folders) {
   return std::make_unique<FolderFiles>(std::move(folders));
 }
 

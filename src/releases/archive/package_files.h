@@ -1,9 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include "base/strings.h"
+#include "platform/path.h"
 #include "platform/random_access.h"
 
 namespace cuwhy::inline releases_layer {
@@ -22,7 +22,7 @@ class PackageFiles {
 constexpr std::size_t kLargestSource = std::size_t{8} << 20U;
 
 // Of the folders that have a name, the first counts.
-std::unique_ptr<PackageFiles> files_in_folders(std::vector<std::filesystem::path> folders);
+std::unique_ptr<PackageFiles> files_in_folders(std::vector<fs::path> folders);
 // Reads the wheel's directory, and later only the files that are asked for. Throws CorruptFile.
 std::unique_ptr<PackageFiles> files_in_wheel(std::unique_ptr<RandomAccess> wheel);
 // A .tar.gz or .zip of sources, whose packages lie at its top or in src/. Throws CorruptFile.

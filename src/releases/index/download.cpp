@@ -23,11 +23,13 @@ bool is_remote(const std::string& address) {
   return address.starts_with("https://") || address.starts_with("http://");
 }
 
-std::filesystem::path local_path(const std::string& address) {
-  return address.starts_with("file://") ? percent_decoded(address.substr(7)) : address;
+fs::path local_path(const std::string& address) {
+  if (!address.starts_with("file://")) return address;
+  // As in file:///C:/wheels.
+  return percent_decoded(address.substr(kOnWindows && address.find(':', 7) == 9 ? 8 : 7));
 }
 
-IndexPage page_on_disk(const std::filesystem::path& path) {
+IndexPage page_on_disk(const fs::path& path) {
   if (!files::is_folder(path))
     return {"file://" + path.string(), files::head(path, kLargestDownload)};
   IndexPage page{"file://" + (path / "").string(),

@@ -17,9 +17,8 @@ std::string resolved(const std::string& page, std::string link) {
   const auto host = page.find("://") + 3;
   if (link.starts_with("//")) return page.substr(0, host - 2) + link;
   const auto root = std::min(page.find('/', host), page.size());
-  const auto path =
-      std::filesystem::path("/") / page.substr(root, page.rfind('/') + 1 - root) / link;
-  return page.substr(0, root) + path.lexically_normal().generic_string();
+  const auto path = fs::path("/") / page.substr(root, page.rfind('/') + 1 - root) / link;
+  return page.substr(0, root) + path.lexically_normal().string();
 }
 
 std::string attribute(std::string_view tag, const std::string& name) {
@@ -53,7 +52,7 @@ bool suits_platform(const std::string& tags, const IndexSettings& here) {
   static const Regex linux_tag(R"(^(?:manylinux_(\d+)_(\d+)|manylinux\d+|linux)_(.+)$)");
   return std::ranges::any_of(split(tags, '.'), [&](const std::string& tag) {
     const auto found = linux_tag.search(tag);
-    if (!found) return tag == "any";
+    if (!found || kOnWindows) return tag == "any" || (kOnWindows && tag == "win_amd64");
     const auto glibc = Version::parse(std::string((*found)[1]) + "." + std::string((*found)[2]));
     return (*found)[3] == here.processor && (!glibc || *glibc <= here.glibc);
   });

@@ -9,8 +9,6 @@
 namespace cuwhy::inline releases_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Raise it when the readers would answer differently.
 constexpr std::string_view kCacheFolder = "releases-1";
 constexpr auto kLifeOfPage = std::chrono::minutes(10);
@@ -22,7 +20,7 @@ constexpr std::uint64_t kLargestSdist = 16 << 20;
 class CacheEntry {
  public:
   CacheEntry(const std::string& address, const std::string& question) {
-    const bool has_home = !(shell_variable("HOME") + shell_variable("XDG_CACHE_HOME")).empty();
+    const bool has_home = !(home_folder().string() + shell_variable("XDG_CACHE_HOME")).empty();
     if (address.starts_with("http") && has_home)
       file_ = own_folder(Keep::Cache) / kCacheFolder / digest({address, question});
   }

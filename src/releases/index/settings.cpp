@@ -61,7 +61,7 @@ void read_uv_settings(IndexSettings& settings, const Strings& configs) {
   settings.link_pages = option({"UV_FIND_LINKS"}, configs, "find-links");
 }
 
-Strings texts_of(const std::vector<std::filesystem::path>& paths) {
+Strings texts_of(const std::vector<fs::path>& paths) {
   return mapped(paths, [](auto& file) { return files::head(file); });
 }
 
@@ -93,7 +93,7 @@ Strings users_pip_configs() { return texts_of(pip_config_files("/nonexistent"));
 
 }  // namespace
 
-IndexSettings index_settings(const Environment& environment, const std::filesystem::path& project,
+IndexSettings index_settings(const Environment& environment, const fs::path& project,
                              const std::string& wheel_folder) {
   const bool uv = is_served_by_uv(environment);
   auto settings = settings_from(
@@ -104,8 +104,7 @@ IndexSettings index_settings(const Environment& environment, const std::filesyst
   return settings;
 }
 
-IndexSettings users_index_settings(const std::filesystem::path& python,
-                                   const std::string& wheel_folder) {
+IndexSettings users_index_settings(const fs::path& python, const std::string& wheel_folder) {
   auto settings = uvs_own_settings(wheel_folder);
   if (!uv_has_an_index()) {
     const auto pages = settings.link_pages;

@@ -16,7 +16,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
 using State = Outcome::State;
 
 Outcome unchanged(const Text& why) {
@@ -128,6 +127,12 @@ std::optional<Outcome> refusal_to_replace(const FixPlan& fix_plan, const Strings
   const auto& environment = *fix_plan.environment;
   for (const auto& name : names) {
     const Package* package = environment.package(name);
+    if (const auto locked = package != nullptr ? locked_file_of(*package) : std::nullopt) {
+      return unchanged(
+          tr("a running program has loaded `{0}`, so Windows will not let it be replaced. Close "
+             "every Python and notebook of this environment, and try again",
+             locked->string()));
+    }
     const auto why = package != nullptr ? why_irreplaceable(*package, environment) : std::nullopt;
     if (!why) continue;
     return unchanged(
@@ -170,8 +175,9 @@ std::optional<Outcome> try_install(const FixPlan& fix_plan, UndoRecord& record) 
 // Inside the environment, where hard links cost nothing and the files go when it does.
 std::optional<Outcome> keep_replaced(const FixPlan& fix_plan, UndoRecord& record) try {
   const auto& environment = *fix_plan.environment;
-  const auto folder = is_system(fix_plan) ? fs::path(record.file).replace_extension(".kept")
-                                          : environment.prefix / ".cuwhy-undo" / record.file.stem();
+  const auto folder = is_system(fix_plan)
+                          ? record.file.parent_path() / (record.file.stem().string() + ".kept")
+                          : environment.prefix / ".cuwhy-undo" / record.file.stem();
   record.kept = folder;
   save(record);
   std::set<std::string> seen;
@@ -239,7 +245,8 @@ std::optional<Text> carry_out(const FixPlan& fix_plan, Strings& written, std::st
   }
   if (auto stale = stale_edit(fix_plan)) return stale;
   for (const auto& edit : fix_plan.edits) {
-    if (fix_plan.environment && files::is_below(edit.file, fix_plan.environment->prefix / "lib")) {
+    if (fix_plan.environment &&
+        files::is_below(edit.file, fix_plan.environment->prefix / (kOnWindows ? "Lib" : "lib"))) {
       // uv links an installed file to its cache, and through that to other environments.
       replace_file(edit.file.string() + ".new", edit.after);
       fs::rename(edit.file.string() + ".new", edit.file);

@@ -2,12 +2,11 @@
 
 #include "base/regex.h"
 #include "inspect/environment/metadata.h"
+#include "platform/file_state.h"
 #include "platform/files.h"
 
 namespace cuwhy::inline trial_layer {
 namespace {
-
-namespace fs = std::filesystem;
 
 void link_or_copy(const fs::path& from, const fs::path& to) {
   fs::create_directories(to.parent_path());
@@ -44,7 +43,7 @@ void keep_package(const Package& package, const fs::path& folder) {
     const auto file = files::tidy(package.site / recorded.path);
     const auto status = fs::symlink_status(file);
     if (fs::is_regular_file(status) || fs::is_symlink(status))
-      link_or_copy(file, partial / file.relative_path());
+      link_or_copy(file, place_for_copy(partial, file));
   }
   if (files::present(partial)) fs::rename(partial, folder / package.name);
 }
@@ -56,10 +55,15 @@ Strings kept_names(const fs::path& folder) {
 }
 
 void put_back(const std::string& name, const fs::path& folder) {
-  for (const auto& entry : fs::recursive_directory_iterator(folder / name)) {
-    if (!fs::is_directory(entry.symlink_status()))
-      link_or_copy(entry.path(), "/" / entry.path().lexically_relative(folder / name));
+  for (const auto& [copy, original] : copies_and_originals(folder / name))
+    link_or_copy(copy, original);
+}
+
+std::optional<fs::path> locked_file_of(const Package& package) {
+  for (const auto& recorded : recorded_files(package, names_dll)) {
+    if (auto file = files::tidy(package.site / recorded.path); is_locked(file)) return file;
   }
+  return std::nullopt;
 }
 
 }  // namespace cuwhy::inline trial_layer

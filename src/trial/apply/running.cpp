@@ -14,8 +14,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 bool pip_has_dry_run(const Installer& installer) {
   const auto environment = find_environment(installer.python);
   const Package* pip = environment.package("pip");

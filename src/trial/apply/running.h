@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 
 #include "plan/steps.h"
+#include "platform/path.h"
 #include "trial/install/installer_run.h"
 
 // What apply and undo share. An InterruptGuard must be alive.
@@ -24,8 +24,8 @@ DryRun dry_run(InstallStep step, const Installer& installer, bool system_python)
 std::optional<PlannedWheels> resolve_from_wheels(InstallStep step, const Installer& installer,
                                                  bool system_python);
 
-bool holds(const std::filesystem::path& file, const std::string& bytes);
+bool holds(const fs::path& file, const std::string& bytes);
 // Only a folder that looks like an environment, or an empty one.
-void remove_environment(const std::filesystem::path& folder);
+void remove_environment(const fs::path& folder);
 
 }  // namespace cuwhy::inline trial_layer

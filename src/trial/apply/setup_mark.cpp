@@ -21,14 +21,14 @@ void keys(auto& key, SetupMark& mark) {
   key.optional("command", mark.command);
 }
 
-std::optional<SetupMark> mark_of(const std::filesystem::path& environment) try {
+std::optional<SetupMark> mark_of(const fs::path& environment) try {
   if (environment.empty() || !files::present(environment / kMarkName)) return std::nullopt;
   return read_saved<SetupMark>(kMarkFormat, files::head(environment / kMarkName));
 } catch (const Error& error) {
   throw Error(tr("cannot read {0}: {1}", (environment / kMarkName).string(), error.text()));
 }
 
-void write_mark(const std::filesystem::path& environment, const SetupMark& mark) {
+void write_mark(const fs::path& environment, const SetupMark& mark) {
   replace_file(environment / kMarkName, json_text(saved_as(kMarkFormat, mark)));
 }
 

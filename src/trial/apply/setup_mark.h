@@ -2,9 +2,10 @@
 // The file by which an environment is known as one that `setup` made. docs/setup.md gives its
 // format.
 
-#include <filesystem>
 #include <optional>
 #include <string>
+
+#include "platform/path.h"
 
 namespace cuwhy::inline trial_layer {
 
@@ -21,7 +22,7 @@ struct SetupMark {
 };
 
 // Throws Error if there is one that cannot be read.
-std::optional<SetupMark> mark_of(const std::filesystem::path& environment);
-void write_mark(const std::filesystem::path& environment, const SetupMark& mark);
+std::optional<SetupMark> mark_of(const fs::path& environment);
+void write_mark(const fs::path& environment, const SetupMark& mark);
 
 }  // namespace cuwhy::inline trial_layer

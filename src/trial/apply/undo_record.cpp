@@ -16,8 +16,6 @@ namespace cuwhy::inline trial_layer {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kFormat = 1;
 constexpr std::size_t kLargestFile = std::size_t{1} << 30U;
 
@@ -155,7 +153,7 @@ std::map<std::uint64_t, std::string> stamps_in(const fs::path& folder) {
   }
   for (const auto& entry : entries) {
     const auto status = entry.symlink_status();
-    const auto& path = entry.path();
+    const fs::path path = entry;
     if (fs::is_directory(status) || path.parent_path().filename() == "__pycache__") continue;
     auto stamp = path.string();
     if (fs::is_regular_file(status)) {

@@ -19,7 +19,7 @@ struct SavedPackage {
 using SavedPackages = std::vector<SavedPackage>;
 
 struct UndoRecord {
-  std::filesystem::path file;  // where it is kept
+  fs::path file;  // where it is kept
   std::string time;
   std::string state;  // "started", "applied", "failed" or "interrupted"
   std::string project;
@@ -45,7 +45,7 @@ Text describe_change(const SavedPackages& before, const SavedPackages& after);
 
 // A file, or the files below a folder, by a digest of path, size and time. Python's caches are left
 // out.
-std::map<std::uint64_t, std::string> stamps_in(const std::filesystem::path& folder);
+std::map<std::uint64_t, std::string> stamps_in(const fs::path& folder);
 
 // Gives the record its file, the first time. Throws Error.
 void save(UndoRecord& record);

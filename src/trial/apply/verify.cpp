@@ -64,10 +64,11 @@ bool report_trial(Outcome& outcome, const Strings& arguments, const Text& good, 
 
 // Not every command knows --help, so only a traceback counts against it.
 bool report_command(Outcome& outcome, const Environment& environment, const std::string& name) {
-  auto program = environment.executable.parent_path() / name;
-  if (!files::present(program)) program = find_program(name).value_or(program);
+  auto program = find_program(name, command_folders(environment)).value_or(name);
+  if (!program.is_absolute()) program = find_program(name).value_or(program);
   const auto tried = capture({.arguments = {program, "--help"}, .folder = "/"}, kImportLimit);
-  const bool starts = files::present(program) && !contains(tried.errors, "Traceback (most recent");
+  const bool starts =
+      program.has_parent_path() && !contains(tried.errors, "Traceback (most recent");
   outcome.details.push_back(
       {verbatim(name),
        starts ? tr("starts")

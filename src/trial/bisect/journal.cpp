@@ -10,8 +10,6 @@
 namespace cuwhy::inline trial_layer::bisect {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kFormat = 1;
 constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 // The job of a cuwhy that was killed takes a moment to go, and the lock is held until then.

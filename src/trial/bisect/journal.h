@@ -51,17 +51,17 @@ class Journal {
   // The search is over, and only its logs stay.
   void close() const;
 
-  [[nodiscard]] std::filesystem::path logs() const { return folder_ / "logs"; }
+  [[nodiscard]] fs::path logs() const { return folder_ / "logs"; }
   // For environments and downloads.
-  [[nodiscard]] const std::filesystem::path& workshop() const { return workshop_; }
+  [[nodiscard]] const fs::path& workshop() const { return workshop_; }
 
  private:
   void load();
 
   const Plan* plan_;
   std::string fingerprint_;
-  std::filesystem::path folder_;
-  std::filesystem::path workshop_;
+  fs::path folder_;
+  fs::path workshop_;
   Descriptor lock_;
 };
 

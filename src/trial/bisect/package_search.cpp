@@ -11,9 +11,9 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-std::filesystem::path package_workshops() {
+fs::path package_workshops() {
   auto folder = own_folder(Keep::Cache);
-  std::filesystem::create_directories(folder);
+  fs::create_directories(folder);
   return folder;
 }
 

@@ -13,8 +13,6 @@
 namespace cuwhy::inline trial_layer::bisect {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The present series first, then by the number of releases in between; of two, the older.
 std::vector<Version> nearest_first(const Version& present, const Tables& tables) {
   std::set<Version> all{present};
@@ -121,7 +119,7 @@ Plan plan_for(Request request, const Knowledge& knowledge) {
   if (request.most_releases < 1 || request.rerun_limit < 1)
     throw Error(tr("--max-releases and --rerun-limit take a number above 0"));
   auto& target = request.machine.target;
-  if (target.environment.empty() && contains(request.command[0], "/"))
+  if (target.environment.empty() && files::has_folder(request.command[0]))
     target.environment = environment_of_command(request.command).executable;
   auto fix_plan = plan_fix(request.machine, gather({.target = target}, knowledge), knowledge);
 

@@ -14,7 +14,6 @@
 namespace cuwhy::inline trial_layer::bisect {
 namespace {
 
-namespace fs = std::filesystem;
 using enum TrialOutcome;
 
 constexpr double kSlackSeconds = 60;  // a first import reads gigabytes, and compiles every module

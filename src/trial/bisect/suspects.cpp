@@ -95,8 +95,8 @@ bool may_be_a_matter_of_releases(const Answer& answer) {
 }
 
 std::vector<Suspect> suspects_of(const Facts& failure, const Strings& named,
-                                 const Environment& environment,
-                                 const std::filesystem::path& project, PackageIndex& index) {
+                                 const Environment& environment, const fs::path& project,
+                                 PackageIndex& index) {
   const auto sites = call_sites(failure);
   InstalledCode code(environment, project, sites);
   const auto frames = mapped(sites, [&](const CallSite& site) {

@@ -21,7 +21,7 @@ bool may_be_a_matter_of_releases(const Answer& answer);
 // The `named` packages, or else those that the traceback passes through or imports, the innermost
 // first. The first guess for each is the release of its caller's own day. Throws Error.
 std::vector<Suspect> suspects_of(const Facts& failure, const Strings& named,
-                                 const Environment& environment,
-                                 const std::filesystem::path& project, PackageIndex& index);
+                                 const Environment& environment, const fs::path& project,
+                                 PackageIndex& index);
 
 }  // namespace cuwhy::inline trial_layer

@@ -4,12 +4,13 @@
 #include "inspect/requirements/reading.h"
 #include "plan/steps.h"
 #include "platform/descriptor.h"
+#include "platform/host.h"
 
 namespace cuwhy::inline trial_layer {
 
 InstallerRun run_installer(const Command& command, const ShowLine& show) {
   const auto prompt =
-      "$ " + shell_line(mapped(command.arguments, without_credentials), Shell::Posix);
+      "$ " + shell_line(mapped(command.arguments, without_credentials), own_shell());
   if (show) {
     show(prompt);
   } else {

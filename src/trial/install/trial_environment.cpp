@@ -10,8 +10,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kLargestModule = std::size_t{16} << 20U;
 
 void write(const fs::path& file, const std::string& text, unsigned mode = 0666) {
@@ -44,7 +42,7 @@ TrialEnvironment::TrialEnvironment(const Environment& own, Installer installer, 
       prefix_(workshop_ / "environment") {
   installer_.uv = trials_use_uv(installer_);
   installer_.conda = false;
-  installer_.python = prefix_ / "bin/python";
+  installer_.python = python_in(prefix_);
 }
 
 TrialEnvironment::~TrialEnvironment() { files::discard(prefix_); }
@@ -54,7 +52,7 @@ Command TrialEnvironment::installer_command(Strings arguments) const {
   if (!installer_.uv && has(arguments, "install"))
     arguments = arguments + Strings{"--target=", "--prefix=" + prefix_.string(), "--no-compile"};
   Command command{std::move(arguments),
-                  {{"TMPDIR", workshop_ / "temporary"},
+                  {{kOnWindows ? "TMP" : "TMPDIR", workshop_ / "temporary"},
                    {"PYTHONPATH", prefix_ / "tools"},
                    {"PYTHONDONTWRITEBYTECODE", "1"},
                    {"PIP_USER", "0"},
@@ -80,9 +78,14 @@ Strings TrialEnvironment::creation() const {
 // Debian's Python cannot seed pip, and what an old Python seeds cannot read today's wheels.
 void TrialEnvironment::lend_pip() const {
   fs::create_directories(prefix_ / "tools");
-  if (const auto pip = own_->folder_of("pip")) fs::create_symlink(*pip, prefix_ / "tools/pip");
-  if (files::present(own_->prefix / "pip.conf"))
-    fs::create_symlink(own_->prefix / "pip.conf", prefix_ / "pip.conf");
+  // On Windows only an administrator may make a link.
+  const auto lend = [](const fs::path& from, const fs::path& to) {
+    kOnWindows ? fs::copy(from, to, fs::copy_options::recursive) : fs::create_symlink(from, to);
+  };
+  if (const auto pip = own_->folder_of("pip")) lend(*pip, prefix_ / "tools/pip");
+  for (const auto* name : {"pip.conf", "pip.ini"}) {
+    if (files::present(own_->prefix / name)) lend(own_->prefix / name, prefix_ / name);
+  }
 }
 
 // Records of the user's packages that own no files. The installer then leaves each at its version
@@ -117,6 +120,8 @@ void TrialEnvironment::connect_to_users_environment() const {
   }
   write(site_ / "zz_cuwhy.pth", sites);
 
+  // There, a command of the user's environment finds these packages first by PYTHONPATH.
+  if (kOnWindows) return;
   const auto bin = own_->prefix / "bin";
   for (const auto& name : files::names_in(bin)) {
     if (files::present(prefix_ / "bin" / name) || !is_script_of(bin, bin / name)) continue;
@@ -150,7 +155,7 @@ InstallerRun TrialEnvironment::install(const TrialPackages& packages, const Show
   fs::create_directories(workshop_ / "temporary");
   auto run = run_installer(installer_command(creation()), show);
   if (!run) return run;
-  site_ = prefix_ / "lib" / files::names_in(prefix_ / "lib").at(0) / "site-packages";
+  site_ = site_in(prefix_, files::names_in(prefix_ / "lib").at(0));
   if (!installer_.uv) lend_pip();
 
   const auto stand_ins = add_stand_ins(packages.replaced);
@@ -172,9 +177,9 @@ std::vector<Package> TrialEnvironment::packages() const { return packages_in(sit
 Strings TrialEnvironment::command(Strings words) const {
   for (auto& word : words) {
     const fs::path path = word;
-    const auto inside = prefix_ / "bin" / path.filename();
+    const auto inside = scripts_in(prefix_) / path.filename();
     if (path.has_parent_path() && is_program(inside) &&
-        files::same(path.parent_path(), own_->prefix / "bin")) {
+        files::is_among(path.parent_path(), command_folders(*own_))) {
       word = inside;
     }
   }
@@ -183,12 +188,18 @@ Strings TrialEnvironment::command(Strings words) const {
 
 Change TrialEnvironment::change() const {
   // Code that is compiled at run time would otherwise be shared with the user's torch.
-  return {{{"TORCH_EXTENSIONS_DIR", prefix_ / "extensions"},
-           {"TORCHINDUCTOR_CACHE_DIR", prefix_ / "inductor"},
-           {"TRITON_CACHE_DIR", prefix_ / "triton"}},
-          "",
-          {"/bin/sh", prefix_ / "enter"},
-          {prefix_}};
+  Change change{{{"TORCH_EXTENSIONS_DIR", prefix_ / "extensions"},
+                 {"TORCHINDUCTOR_CACHE_DIR", prefix_ / "inductor"},
+                 {"TRITON_CACHE_DIR", prefix_ / "triton"}},
+                "",
+                {"/bin/sh", prefix_ / "enter"},
+                {prefix_}};
+  if (!kOnWindows) return change;
+  change.wrapper.clear();
+  change.variables.insert(
+      {{"VIRTUAL_ENV", prefix_}, {"PATH", ahead_of_variable("PATH", {scripts_in(prefix_)})}});
+  change.imports = {site_};
+  return change;
 }
 
 bool TrialEnvironment::take_import_mark() {

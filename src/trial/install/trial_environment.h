@@ -18,7 +18,7 @@ struct TrialPackages {
 class TrialEnvironment {
  public:
   // `installer` is the user's. `workshop` takes the environment, and downloads that outlast it.
-  TrialEnvironment(const Environment& own, Installer installer, std::filesystem::path workshop);
+  TrialEnvironment(const Environment& own, Installer installer, fs::path workshop);
   TrialEnvironment(const TrialEnvironment&) = delete;
   TrialEnvironment& operator=(const TrialEnvironment&) = delete;
   ~TrialEnvironment();
@@ -45,9 +45,9 @@ class TrialEnvironment {
 
   const Environment* own_;
   Installer installer_;
-  std::filesystem::path workshop_;
-  std::filesystem::path prefix_;
-  std::filesystem::path site_;
+  fs::path workshop_;
+  fs::path prefix_;
+  fs::path site_;
   Paths marks_;
 };
 

@@ -13,8 +13,8 @@ class Experimenter {
     Incident incident;
     double seconds = 0;
     std::size_t progress = 0;
-    std::filesystem::path logs;  // a folder for those of the reruns; empty to keep none
-    double limit = 0;            // on any one rerun
+    fs::path logs;     // a folder for those of the reruns; empty to keep none
+    double limit = 0;  // on any one rerun
     const Protection* protection = nullptr;
   };
   using Announce = std::function<void(const Text& change, double limit)>;

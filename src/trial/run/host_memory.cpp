@@ -9,8 +9,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 // The number after `key` at the start of a line. With no key, the first; "max" is none.
 Bytes number_after(const std::string& text, const std::string& key = "") {
   const auto at = ("\n" + text).find("\n" + key);
@@ -45,6 +43,10 @@ void HostMemory::fill(MemorySample& sample) const {
   const auto machine = read_kernel_file(root_ / "proc/meminfo");
   sample.host_total = from_kibibytes(number_after(machine, "MemTotal:"));
   sample.host_available = from_kibibytes(number_after(machine, "MemAvailable:"));
+  if (const auto memory = system_memory()) {
+    sample.host_total = memory->bytes;
+    sample.host_available = memory->available_bytes;
+  }
   if (const auto shm = disk_space(root_ / "dev/shm")) {
     sample.shm_total = shm->bytes;
     sample.shm_used = shm->bytes - shm->free_bytes;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <filesystem>
-
 #include "evidence/memory_sample.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline trial_layer {
 
@@ -19,8 +18,8 @@ class HostMemory {
  private:
   void fill_cgroup(MemorySample& sample) const;
 
-  std::filesystem::path root_;
-  std::vector<std::filesystem::path> groups_;  // its own, then those above it
+  fs::path root_;
+  std::vector<fs::path> groups_;  // its own, then those above it
   bool version_1_ = false;
 };
 

@@ -10,8 +10,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t kTail = 256 << 10;
 constexpr std::size_t kLongestOpenLine = 64 << 10;
 constexpr std::size_t kBetweenSpaceChecks = 4 << 20;

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 #include <string>
 
@@ -10,6 +9,7 @@
 #include "log/nan_watch.h"
 #include "log/reader.h"
 #include "platform/output_file.h"
+#include "platform/path.h"
 #include "platform/supervisor.h"
 #include "trial/run/command_secrets.h"
 
@@ -20,7 +20,7 @@ namespace cuwhy::inline trial_layer {
 class JobLog {
  public:
   // A name that is taken gets a number.
-  JobLog(std::filesystem::path path, IfPresent if_present, CommandSecrets secrets);
+  JobLog(fs::path path, IfPresent if_present, CommandSecrets secrets);
 
   // Lines of the two streams are kept whole.
   void add(int stream, std::string_view bytes);
@@ -33,7 +33,7 @@ class JobLog {
   [[nodiscard]] bool ends_with_words(std::string_view words) const {
     return contains(tail_, words);
   }
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const fs::path& path() const { return path_; }
   // Why the file lacks some of the output; empty if it has all.
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
   // Whether files may be put beside it.
@@ -47,7 +47,7 @@ class JobLog {
   void write(std::string bytes);
   void count_progress(std::string_view bytes);
 
-  std::filesystem::path path_;
+  fs::path path_;
   Descriptor file_;
   CommandSecrets secrets_;
   bool plain_file_ = false;

@@ -13,8 +13,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 long number_in(const char* variable) {
   return std::strtol(shell_variable(variable).c_str(), nullptr, 10);
 }
@@ -22,8 +20,9 @@ long number_in(const char* variable) {
 // The virtual or conda environment whose program the command names.
 std::string environment_of(const std::string& program) {
   std::error_code ignored;
-  const auto file = contains(program, "/") ? fs::path(program) : find_program(program).value_or("");
-  const auto prefix = fs::absolute(file, ignored).parent_path().parent_path();
+  const auto file =
+      files::has_folder(program) ? fs::path(program) : find_program(program).value_or("");
+  const auto prefix = prefix_of_program(fs::absolute(file, ignored));
   return is_environment(prefix) && !file.empty() ? prefix.string() : "";
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
-
 #include "evidence/record.h"
 #include "knowledge/tables.h"
+#include "platform/path.h"
 
 // Where a job runs: its place among Slurm's tasks, its variables, its environment and its machine.
 namespace cuwhy::inline trial_layer {
@@ -14,9 +13,9 @@ std::string slurm_task();
 bool is_part_of_larger_job();
 
 // "train.log" is "train.rank3.log" for task 3.
-std::filesystem::path own_copy_of(std::filesystem::path file);
+fs::path own_copy_of(fs::path file);
 // Makes the folder, and keeps it out of Git.
-std::filesystem::path default_log();
+fs::path default_log();
 
 // Saves in the record what the variables say, and if `thorough`, what inspection finds.
 void inspect_surroundings(RunRecord& record, const Incident& logged, bool thorough,

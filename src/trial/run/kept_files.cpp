@@ -1,26 +1,20 @@
 #include "trial/run/kept_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
 #include <vector>
 
+#include "base/strings.h"
+#include "platform/file_state.h"
+
 namespace cuwhy::inline trial_layer {
 namespace {
-
-namespace fs = std::filesystem;
 
 // What was at a path before the rerun first touched it.
 struct Original {
   fs::path path;
-  mode_t mode;  // 0 if there was nothing
-  ino_t inode;
-  uid_t user;
-  gid_t group;
+  FileState state;
   timespec modified;
   fs::path target;  // of a symbolic link
 };
@@ -33,20 +27,12 @@ std::vector<Original> originals_in(const fs::path& folder) {
   while (std::ranges::all_of(
       fields, [&](std::string& field) { return std::getline(journal, field, '\0').good(); })) {
     originals.push_back({fields[0],
-                         static_cast<mode_t>(number(1)),
-                         number(2),
-                         static_cast<uid_t>(number(3)),
-                         static_cast<gid_t>(number(4)),
+                         {static_cast<unsigned>(number(1)), number(2),
+                          static_cast<unsigned>(number(3)), static_cast<unsigned>(number(4))},
                          {std::stoll(fields[5]), std::stol(fields[6])},
                          fields[7]});
   }
   return originals;
-}
-
-struct stat status_now(const fs::path& path) {
-  struct stat status {};
-  ::lstat(path.c_str(), &status);
-  return status;
 }
 
 bool have_same_bytes(const fs::path& one, const fs::path& other) {
@@ -70,7 +56,7 @@ void remove_new(const Original& original) {
 }
 
 void put_back_folder(const Original& original) {
-  if (S_ISDIR(status_now(original.path).st_mode)) return;
+  if (state_of_file(original.path).is_folder()) return;
   fs::remove(original.path);
   fs::create_directories(original.path);
 }
@@ -85,12 +71,14 @@ void put_back_link(const Original& original) {
 // It is the very same file again where a hard link could keep it, and is rewritten in place.
 void put_back_file(const Original& original, const fs::path& folder) {
   const auto& path = original.path;
-  const auto copy = folder / "files" / path.relative_path();
+  // A drive is a folder there.
+  const auto below = (kOnWindows ? fs::path(replace_all(path, ":", "")) : path).relative_path();
+  const auto copy = folder / "files" / below;
   std::error_code ignored;
-  if (const auto now = status_now(path); !S_ISREG(now.st_mode) || now.st_ino != original.inode) {
+  if (const auto now = state_of_file(path); !now.is_file() || now.number != original.state.number) {
     fs::remove(path);
     fs::create_directories(path.parent_path());
-    fs::create_hard_link(folder / "links" / path.relative_path(), path, ignored);
+    fs::create_hard_link(folder / "links" / below, path, ignored);
   }
   if (!fs::exists(path) || !have_same_bytes(copy, path)) {
     fs::permissions(path, fs::perms::owner_write, fs::perm_options::add, ignored);
@@ -101,19 +89,7 @@ void put_back_file(const Original& original, const fs::path& folder) {
     file.close();
     if (fs::file_size(path) != fs::file_size(copy)) file.setstate(std::ios::badbit);
   }
-  const std::array times{timespec{0, UTIME_OMIT}, original.modified};
-  ::utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
-}
-
-// Only its owner may do this, and nobody else can have changed it.
-void put_back_rights(const Original& original) {
-  const auto now = status_now(original.path);
-  if ((now.st_mode & S_IFMT) != (original.mode & S_IFMT)) return;
-  if (now.st_uid != original.user || now.st_gid != original.group) {
-    std::ignore = ::lchown(original.path.c_str(), original.user, original.group);
-  }
-  if (!S_ISLNK(original.mode) && now.st_mode != original.mode)
-    ::chmod(original.path.c_str(), original.mode);
+  set_modified(path, original.modified);
 }
 
 }  // namespace
@@ -131,18 +107,18 @@ bool put_back_kept_files(const fs::path& folder) {
     }
   };
   std::for_each(by_path.rbegin(), by_path.rend(), [](const Original& original) {
-    if (original.mode == 0) remove_new(original);
+    if (original.state.mode == 0) remove_new(original);
   });
   for (const auto& original : by_path) {
-    if (S_ISDIR(original.mode)) attempt([&] { put_back_folder(original); });
+    if (original.state.is_folder()) attempt([&] { put_back_folder(original); });
   }
   // Of two names of one file, the first to be kept has the true content.
   std::for_each(in_time.rbegin(), in_time.rend(), [&](const Original& original) {
-    if (S_ISREG(original.mode)) attempt([&] { put_back_file(original, folder); });
-    if (S_ISLNK(original.mode)) attempt([&] { put_back_link(original); });
+    if (original.state.is_file()) attempt([&] { put_back_file(original, folder); });
+    if (original.state.is_link()) attempt([&] { put_back_link(original); });
   });
   for (const auto& original : by_path) {
-    if (original.mode != 0) put_back_rights(original);
+    if (original.state.mode != 0) restore_rights(original.path, original.state);
   }
   std::error_code ignored;
   // The journal goes first, so that half of the copies are never put back a second time.

@@ -1,12 +1,10 @@
 #include "trial/run/protection.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstring>
 
 #include "base/error.h"
+#include "platform/file_state.h"
 #include "platform/helper.h"
 #include "platform/host.h"
 #include "platform/shell_variables.h"
@@ -14,8 +12,6 @@
 
 namespace cuwhy::inline trial_layer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t kMostPlacesNamed = 5;
 
@@ -83,8 +79,7 @@ const HelperFunction kDiscardWrites("job-cleanup", clean_up_after_job);
 
 Protection protection_for(const Strings& command) {
   Protection protection;
-  for (const auto& folder : split(shell_variable("CUWHY_RERUN_WRITES"), ':')) {
-    if (folder.empty()) continue;
+  for (const auto& folder : strings_of(folders_in_variable("CUWHY_RERUN_WRITES"))) {
     std::error_code error;
     protection.shared.push_back(fs::canonical(folder, error));
     if (error) throw Error(tr("CUWHY_RERUN_WRITES names {0}: {1}", folder, error.message()));
@@ -137,16 +132,13 @@ ScratchLayer::ScratchLayer(const Protection& protection, fs::path hooks, const P
   // Beside the job's files, the copies have their room, and outlast a node's temporary folder.
   const auto here = fs::current_path();
   const bool beside = !is_within_any(here, overlay_->covered) && !is_within_any(here, shared_) &&
-                      ::access(".", W_OK) == 0;
+                      may_read_and_write(".");
   kept_ = make_private_folder(beside ? here : fs::temp_directory_path(), ".cuwhy-kept-");
   shared_.push_back(kept_);
   if (!overlay_->store.empty()) layer_ = make_private_folder(overlay_->store, "cuwhy-layer-");
 
   // hook/cuwhy_keep.py reads these.
-  struct stat root {};
-  ::stat("/", &root);
-  const auto identity = std::to_string(root.st_dev) + " " + std::to_string(root.st_ino);
-  replace_file(hooks_ / "keep", ended_by_nul({identity, kept_}) + ended_by_nul(shared_));
+  replace_file(hooks_ / "keep", ended_by_nul({identity_of_root(), kept_}) + ended_by_nul(shared_));
   replace_file(hooks_ / "covered", "");
 }
 
@@ -169,8 +161,7 @@ void ScratchLayer::finish() const {
         tr("some files that the rerun changed could not be put back; their copies are in {0}",
            (kept_ / "files").string()));
   }
-  if (const auto reason = read_kernel_file(hooks_ / "unprotected"); !reason.empty())
-    throw Error(reason);
+  if (const auto reason = files::head(hooks_ / "unprotected"); !reason.empty()) throw Error(reason);
 }
 
 bool ScratchLayer::explains(std::string_view error) const {

@@ -24,7 +24,7 @@ Text protection_in_words(const Protection& protection);
 class ScratchLayer {
  public:
   // `hooks` is the folder of the rerun's sitecustomize. Writes to `shared` last. Throws Error.
-  ScratchLayer(const Protection& protection, std::filesystem::path hooks, const Paths& shared);
+  ScratchLayer(const Protection& protection, fs::path hooks, const Paths& shared);
 
   // The command as it runs under this protection.
   [[nodiscard]] Command around(const Command& command) const;
@@ -37,10 +37,10 @@ class ScratchLayer {
 
  private:
   const OverlayPlan* overlay_;
-  std::filesystem::path hooks_;
+  fs::path hooks_;
   Paths shared_;
-  std::filesystem::path kept_;
-  std::filesystem::path layer_;
+  fs::path kept_;
+  fs::path layer_;
 };
 
 }  // namespace cuwhy::inline trial_layer

@@ -11,8 +11,6 @@
 namespace cuwhy::inline trial_layer {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::string_view kHookFolder = "trial/run/hook/";
 
 Change without_trackers(Change change, const fs::path& scratch) {
@@ -40,8 +38,9 @@ Command hooked_command(const Strings& words, const Change& change, const fs::pat
 
   Command command{change.wrapper, change.variables};
   command.arguments.insert(command.arguments.end(), words.begin(), words.end());
-  const auto path = shell_variable("PYTHONPATH");
-  command.variables["PYTHONPATH"] = scratch.string() + (path.empty() ? "" : ":" + path);
+  Paths imports{scratch};
+  append(imports, change.imports);
+  command.variables["PYTHONPATH"] = ahead_of_variable("PYTHONPATH", imports);
   command.variables["PYTHONUNBUFFERED"] = "1";
   command.variables["CUWHY_HOOK"] = change.hook;
   return command;
@@ -107,9 +106,10 @@ void add_first_nan(Facts& facts, std::map<std::string, std::string>& fields) {
 // One line for each field: its name, a tab, and its value.
 Facts read_culprit(const fs::path& file, const JobLog& log, bool failed) {
   std::map<std::string, std::string> fields;
-  for (const auto& line : split(read_kernel_file(file), '\n')) {
+  for (const auto& line : split(files::head(file), '\n')) {
     const auto tab = line.find('\t');
-    if (tab != std::string::npos) fields[line.substr(0, tab)] = clip(line.substr(tab + 1), 1000);
+    if (tab != std::string::npos)
+      fields[line.substr(0, tab)] = clip(trim(line.substr(tab + 1)), 1000);
   }
   Facts facts;
   if (fields["kind"].empty()) return facts;

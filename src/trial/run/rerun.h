@@ -10,7 +10,8 @@ struct Change {
   std::map<std::string, std::optional<std::string>> variables;  // no value removes one
   std::string hook;
   Strings wrapper;
-  Paths shared = {};  // folders of cuwhy's own, in which what it writes lasts
+  Paths shared = {};   // folders of cuwhy's own, in which what it writes lasts
+  Paths imports = {};  // folders that come before those of PYTHONPATH
 };
 
 // A rerun that has run for this long, printed this many lines and still prints, has passed.
@@ -40,6 +41,6 @@ struct Rerun {
 // Runs the command in the background, with the change made, the user's files protected and
 // experiment trackers off. Throws Error if that cannot be set up, or is what made the job fail.
 Rerun rerun(const Strings& command, const Change& change, const Protection& protection,
-            const RerunBounds& bounds, const std::filesystem::path& log, LogReader& reader);
+            const RerunBounds& bounds, const fs::path& log, LogReader& reader);
 
 }  // namespace cuwhy::inline trial_layer

@@ -28,7 +28,7 @@ bool StallWatch::tick(double seconds, int root, double silence) {
   }
   // Work that srun, ssh or a container does is out of sight, and would look like none.
   if (record_->ran_elsewhere) end_stall();
-  if (record_->ran_elsewhere) return false;
+  if (record_->ran_elsewhere || kOnWindows) return false;
   if (!observer_) {
     const double pause = silence < kSilenceWorthALook ? kPauseWhilePrinting : kPauseWhileSilent;
     if (!is_stalled() && seconds < ended_ + std::max(pause, kLookThrift * cost_)) return false;

@@ -42,7 +42,7 @@ double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_P
 
 Watcher::Watcher(RunRecord& record) : record_(&record) {
   gpus_.read(0ms);  // so that the first reading is under way before the job takes any memory
-  const auto program = std::filesystem::path(record.command.front()).filename().string();
+  const auto program = fs::path(record.command.front()).filename().string();
   record.ran_elsewhere = has(kRemoteLaunchers, program);
 }
 

@@ -18,11 +18,6 @@ fs::path cuda_home_of(const Toolkit& toolkit) {
              : toolkit.home;
 }
 
-std::string before_users(const char* variable, Strings folders) {
-  if (const auto own = shell_variable(variable); !own.empty()) folders.push_back(own);
-  return join(folders, ":");
-}
-
 std::map<std::string, std::string> toolkit_variables(const SetupPlan& plan) {
   if (!plan.toolkit || plan.toolkit->source == Toolkit::Source::Nowhere) return {};
   const auto& toolkit = *plan.toolkit;
@@ -33,12 +28,12 @@ std::map<std::string, std::string> toolkit_variables(const SetupPlan& plan) {
   const auto target =
       toolkit.home / "targets" / (processor == "aarch64" ? "sbsa-linux" : "x86_64-linux");
   // torch's headers include those of cuBLAS and its like, which its own wheels have brought.
-  Strings headers{target / "include"};
+  Paths headers{target / "include"};
   for (const auto& name : files::names_in(plan.site() / "nvidia"))
     headers.push_back(plan.site() / "nvidia" / name / "include");
   variables["CPLUS_INCLUDE_PATH"] =
-      before_users("CPLUS_INCLUDE_PATH", filtered(headers, files::is_folder));
-  variables["LIBRARY_PATH"] = before_users("LIBRARY_PATH", {cuda_home_of(toolkit) / "lib"});
+      ahead_of_variable("CPLUS_INCLUDE_PATH", filtered(headers, files::is_folder));
+  variables["LIBRARY_PATH"] = ahead_of_variable("LIBRARY_PATH", {cuda_home_of(toolkit) / "lib"});
   if (toolkit.own_compiler) {
     variables["CC"] = toolkit.home / "bin" / (processor + "-conda-linux-gnu-gcc");
     variables["CXX"] = toolkit.home / "bin" / (processor + "-conda-linux-gnu-g++");
@@ -63,7 +58,7 @@ void link_pypi_toolkit(const Toolkit& toolkit) {
 }
 
 Variables build_variables(const SetupPlan& plan) {
-  Variables variables{{"PATH", before_users("PATH", {plan.environment / "bin"})},
+  Variables variables{{"PATH", ahead_of_variable("PATH", {scripts_in(plan.environment)})},
                       {"GIT_TERMINAL_PROMPT", "0"}};
   for (const auto& [name, value] : toolkit_variables(plan)) variables[name] = value;
   // On a login node, many a setup.py would otherwise build for the CPU alone.

@@ -9,8 +9,7 @@ namespace cuwhy::inline trial_layer {
 using Variables = decltype(Command::variables);
 
 // The command that makes a conda environment with these packages.
-Strings from_conda_forge(const PlanInput& here, const std::filesystem::path& prefix,
-                         const Strings& packages);
+Strings from_conda_forge(const PlanInput& here, const fs::path& prefix, const Strings& packages);
 
 // Gives NVIDIA's wheels the names that a build looks for.
 void link_pypi_toolkit(const Toolkit& toolkit);

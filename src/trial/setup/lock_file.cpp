@@ -5,13 +5,14 @@
 #include "plan/steps.h"
 #include "plan/tied_packages.h"
 #include "platform/files.h"
+#include "platform/host.h"
 #include "trial/apply/undo_record.h"
 #include "trial/setup/make_environment.h"
 
 namespace cuwhy::inline trial_layer {
 namespace {
 
-std::string comment_of(const Strings& words) { return "#   " + shell_line(words, Shell::Posix); }
+std::string comment_of(const Strings& words) { return "#   " + shell_line(words, own_shell()); }
 
 // Otherwise an installer would refuse the list, or add to it.
 bool is_consistent(const Environment& environment, const Strings& pins) {

@@ -21,7 +21,7 @@ InstallerRun run_unless_interrupted(const Command& command) {
 class Installs {
  public:
   explicit Installs(const SetupPlan& plan) : plan_(&plan), installer_(plan.input.installer) {
-    installer_.python = plan.environment / "bin/python";
+    installer_.python = python_in(plan.environment);
   }
 
   // From a folder of its own, so that the project's uv.toml has no say.
@@ -125,7 +125,7 @@ void install_parts(const SetupPlan& plan, Installs& installs, const Variables& v
       if (files::present(part.folder / "__init__.py"))
         fs::create_directories(part.folder / part.folder.filename());
       installs.note(name, run_unless_interrupted(
-                              {Strings{plan.environment / "bin/python"} + words_for_part(part, ""),
+                              {Strings{python_in(plan.environment)} + words_for_part(part, ""),
                                variables, part.folder}));
     } else {
       installs.note(name, installs.build(words_for_part(part, ""), variables, part.against_torch));
@@ -206,7 +206,7 @@ std::vector<Detail> install_from_sources(const SetupPlan& plan) {
 Strings words_for_part(const OwnPart& part, const fs::path& project) {
   if (part.way == OwnPart::Way::InPlace) return {"setup.py", "build_ext", "--inplace"};
   const std::string folder =
-      project.empty() ? part.folder : "." / part.folder.lexically_relative(project);
+      project.empty() ? part.folder : fs::path(".") / part.folder.lexically_relative(project);
   return part.way == OwnPart::Way::Editable ? Strings{"--no-deps", "-e", folder}
                                             : Strings{"--no-deps", folder};
 }

@@ -19,6 +19,6 @@ InstallerRun install_wheels(const SetupPlan& plan);
 std::vector<Detail> install_from_sources(const SetupPlan& plan);
 
 // The arguments of pip, or of Python for a build in place, that install one of the project's parts.
-Strings words_for_part(const OwnPart& part, const std::filesystem::path& project);
+Strings words_for_part(const OwnPart& part, const fs::path& project);
 
 }  // namespace cuwhy::inline trial_layer

@@ -52,7 +52,7 @@ bool find_uv() {
   // `pip install cuwhy[setup]` puts it beside cuwhy, which pipx keeps off PATH.
   for (const auto& folder : {own_program().parent_path(), own_uv_folder() / "bin"}) {
     if (!is_program(folder / "uv")) continue;
-    set_variable("PATH", (shell_variable("PATH") + ":" + folder.string()).c_str());
+    set_variable("PATH", (shell_variable("PATH") + kListSeparator + folder.string()).c_str());
     return true;
   }
   return false;
@@ -128,7 +128,7 @@ Resolution UvResolver::resolve(const ResolverJob& job) {
                 {"UV_NO_WRAP", "1"}},
                folder},
               std::chrono::minutes(30));
-  if (said.ok()) return solution_in(said.output);
+  if (said.ok()) return solution_in(replace_all(said.output, "\r", ""));
   const auto start = said.errors.find("No solution found");
   if (start == std::string::npos)
     throw Error(tr("uv cannot resolve the packages: {0}",

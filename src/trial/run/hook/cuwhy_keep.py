@@ -6,14 +6,41 @@ Nothing is imported that a project might have a module of its own for.
 
 import _thread
 import errno
-import fcntl
 import os
 import stat
+import sys
 from typing import Any
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 FIELDS = 8
 SPACE_LEFT_TO_JOB = 256 << 20
+
+
+if sys.platform == "win32":
+    import msvcrt
+    import nt
+
+    def hold(file: Any, held: bool) -> None:
+        file.seek(1 << 30)  # past its end, since a locked byte cannot be read
+        while True:
+            try:
+                return msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if held else msvcrt.LK_UNLCK, 1)
+            except OSError as error:
+                if error.errno != errno.EDEADLOCK:  # it gives up after ten seconds
+                    raise
+
+    def free_bytes(folder: str) -> int:
+        return nt._getdiskusage(folder)[1]
+
+else:
+    import fcntl
+
+    def hold(file: Any, held: bool) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
+
+    def free_bytes(folder: str) -> int:
+        disk = os.statvfs(folder)
+        return disk.f_bavail * disk.f_frsize
 
 
 def read_list(name: str) -> "list[str]":
@@ -26,16 +53,16 @@ def locate(path: Any, folder: Any = None, follow: bool = False) -> str:
     name = "/proc/self/fd/" + str(path) if isinstance(path, int) else os.fsdecode(path)
     if folder is not None and folder >= 0:
         name = os.path.join("/proc/self/fd/" + str(folder), name)
-    parent, last = os.path.split(name.rstrip("/"))
+    parent, last = os.path.split(name.rstrip("/" + os.sep))
     if follow or last in ("", ".", ".."):
-        return os.path.realpath(name)
-    return os.path.join(os.path.realpath(parent), last)
+        return os.path.realpath(name).replace(os.sep, "/")
+    return os.path.join(os.path.realpath(parent), last).replace(os.sep, "/")
 
 
 class Keeper:
     def __init__(self, store: str, spared: "list[str]") -> None:
         self.store = store
-        self.spared = tuple(os.path.join(path, "") for path in [*spared, "/proc", "/sys"])
+        self.spared = tuple(path.rstrip("/") + "/" for path in [*spared, "/proc", "/sys"])
         self.modes = {}  # type: dict[str, int]
         self.read = 0
         self.busy = set()  # type: set[int]
@@ -56,11 +83,11 @@ class Keeper:
         self.busy.add(thread)
         try:
             with open(os.path.join(FOLDER, "keep"), "rb+") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                hold(lock, True)
                 try:
                     self.note(path)
                 finally:
-                    fcntl.flock(lock, fcntl.LOCK_UN)  # a child may have been forked meanwhile
+                    hold(lock, False)  # a child may have been forked meanwhile
         finally:
             self.busy.discard(thread)
 
@@ -70,7 +97,7 @@ class Keeper:
         if os.path.isdir(source) and not os.path.islink(source):
             inside = (source + "/").startswith(self.spared), (target + "/").startswith(self.spared)
             for name in [] if all(inside) else os.listdir(source):
-                self.keep_move(os.path.join(source, name), os.path.join(target, name))
+                self.keep_move(source + "/" + name, target + "/" + name)
 
     def note(self, path: str) -> None:
         with open(os.path.join(self.store, "journal"), "ab+") as journal:
@@ -93,13 +120,15 @@ class Keeper:
             self.copy(path, status.st_size)
         target = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
         modified = divmod(status.st_mtime_ns, 10**9)
-        return (status.st_mode, status.st_ino, status.st_uid, status.st_gid, *modified, target)
+        number = 0 if os.name == "nt" else status.st_ino
+        return (status.st_mode, number, status.st_uid, status.st_gid, *modified, target)
 
     def copy(self, path: str, size: int) -> None:
-        disk = os.statvfs(self.store)
-        if disk.f_bavail * disk.f_frsize < size + min(size, SPACE_LEFT_TO_JOB):
+        if free_bytes(self.store) < size + min(size, SPACE_LEFT_TO_JOB):
             raise OSError(errno.ENOSPC, "cuwhy has no room to keep a copy of this file", path)
-        copy, link = (os.path.join(self.store, kind) + path for kind in ("files", "links"))
+        drive, rest = os.path.splitdrive(path)
+        below = "/" + drive.rstrip(":") + rest
+        copy, link = (os.path.join(self.store, kind) + below for kind in ("files", "links"))
         for name in (copy, link):
             os.makedirs(os.path.dirname(name), exist_ok=True)
         with open(path, "rb") as source, open(copy, "wb") as target:

@@ -37,6 +37,7 @@ class Watch:
             "os.mkdir": lambda path, mode=0, folder=None: self.make(path, folder),
             "os.symlink": lambda source, path, folder=None: self.make(path, folder),
             "os.link": lambda source, path, _=None, folder=None: self.make(path, folder),
+            "_winapi.CopyFile2": lambda source, path, flags: self.write(path),
             "os.chmod": lambda path, mode, folder=None: self.touch(path, folder),
             "os.utime": lambda path, times=None, ns=None, folder=None: self.touch(path, folder),
         }  # type: dict[str, Callable[..., None]]
@@ -46,6 +47,8 @@ class Watch:
             self.write(path)
 
     def write(self, path: Any) -> None:
+        if path == os.devnull:
+            return
         path = locate(path, follow=True)
         if os.path.isfile(path) or not os.path.lexists(path):
             self.keeper.keep(path)
@@ -153,7 +156,7 @@ def start(after_import: Callable[[str, Callable[[Any], None]], None]) -> None:
             setattr(os, name, Around(getattr(os, name), rename_in_overlay))
     root = os.stat("/")
     # In a container, a path may mean another file than it does to cuwhy.
-    if identity.split() != [str(root.st_dev), str(root.st_ino)]:
+    if identity and identity.split() != [str(root.st_dev), str(root.st_ino)]:
         return
     watch = Watch(Keeper(store, shared + covered))
     for module, writers in NATIVE_WRITERS.items():

@@ -1,4 +1,4 @@
-#include "platform/keeper.h"
+#include "platform/posix/keeper.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "platform/relay.h"
+#include "platform/posix/relay.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -39,4 +39,8 @@ int write_all(int descriptor, std::string_view bytes) {
   return 0;
 }
 
+Descriptor open_to_read(const fs::path& path) {
+  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 }  // namespace cuwhy::inline platform_layer

@@ -1,4 +1,4 @@
-#include "platform/mounts.h"
+#include "platform/posix/mounts.h"
 
 #include <unistd.h>
 
@@ -8,11 +8,10 @@
 #include <set>
 
 #include "base/strings.h"
+#include "platform/files.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 12> kHoldsNoFiles{
     "autofs", "binfmt_misc", "bpf",  "cgroup", "cgroup2",    "devpts",
@@ -65,15 +64,6 @@ void add_tree(const fs::path& folder, const std::map<fs::path, bool>& points,
 }
 
 }  // namespace
-
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
-         folder.end();
-}
-
-bool is_within_any(const fs::path& path, const Paths& folders) {
-  return std::ranges::any_of(folders, [&](auto& folder) { return is_within(path, folder); });
-}
 
 WritableTrees writable_trees() {
   const auto points = mount_points();

@@ -2,17 +2,17 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <filesystem>
 #include <string>
 
 #include "base/strings.h"
 #include "platform/host.h"
+#include "platform/path.h"
 
 namespace cuwhy::inline platform_layer {
 
 // The files of Linux's /proc. Nothing outside this folder includes this.
 
-inline std::filesystem::path proc_path(int pid, const std::string& name) {
+inline fs::path proc_path(int pid, const std::string& name) {
   return "/proc/" + std::to_string(pid) + "/" + name;
 }
 

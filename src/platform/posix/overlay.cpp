@@ -16,11 +16,11 @@
 #include "base/error.h"
 #include "platform/helper.h"
 #include "platform/output_file.h"
+#include "platform/posix/mounts.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr int kMostEntriesSearched = 2000;

@@ -10,7 +10,7 @@
 
 #include "platform/files.h"
 #include "platform/other_process.h"
-#include "platform/proc_files.h"
+#include "platform/posix/proc_files.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {

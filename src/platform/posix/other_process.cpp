@@ -12,7 +12,7 @@
 
 #include "platform/files.h"
 #include "platform/host.h"
-#include "platform/proc_files.h"
+#include "platform/posix/proc_files.h"
 
 namespace cuwhy::inline platform_layer {
 namespace {
