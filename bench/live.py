@@ -43,12 +43,8 @@ def compare(pid: int, processes: int, spy: str) -> None:
     if len(stacks) != processes or theirs[0][2].count(b"<module>") < processes:
         raise SystemExit("a stack is missing")
     # This is an upper bound for one sample, since a second of watching takes many.
-    print(
-        f"cuwhy, all samples of 1 s   {statistics.median(run[1] for run in ours):.2f} s of processor time"
-    )
-    print(
-        f"py-spy, one sample          {statistics.median(run[1] for run in theirs):.2f} s of processor time"
-    )
+    for label, runs in (("cuwhy, all samples of 1 s", ours), ("py-spy, one sample", theirs)):
+        print(f"{label:28}{statistics.median(run[1] for run in runs):.2f} s of processor time")
     print(f"cuwhy, the default answer   {timed(watch)[0]:.1f} s")
 
 

@@ -5,6 +5,9 @@ foreach(package IN LISTS debian_packages)
   file(REAL_PATH "/usr/share/doc/${package}/copyright" notice)
   install(FILES "${notice}" DESTINATION "${notices}" RENAME "${package}.txt" OPTIONAL)
 endforeach()
+if(WIN32)
+  install(FILES "/usr/share/doc/mingw-w64-common/copyright" DESTINATION "${notices}" RENAME mingw-w64.txt)
+endif()
 # The notices only name these two.
 foreach(license Apache-2.0 MPL-1.1)
   install(FILES "/usr/share/common-licenses/${license}" DESTINATION "${notices}"

@@ -46,12 +46,12 @@ check_linux_wheel() (
 )
 
 make_linux_wheel() (
-  local processor=$1 work=$release/$1 subdir=64 oldest=Nehalem settings=()
-  [[ $processor == x86_64 ]] || subdir=aarch64 oldest=cortex-a53
+  local processor=$1 work=$release/$1 subdir=64 gcc=16 oldest=Nehalem settings=()
+  [[ $processor == x86_64 ]] || subdir=aarch64 gcc=15 oldest=cortex-a53
   local sysroot=$work/conda/$processor-conda-linux-gnu/sysroot
   local emulator=("qemu-$processor" -cpu "$oldest" -L "$sysroot" -E "LD_LIBRARY_PATH=$sysroot/lib64")
   install_packages qemu-user
-  prepare_conda "build-release/$processor" "gxx_impl_linux-$subdir=16" "sysroot_linux-$subdir=2.17"
+  prepare_conda "build-release/$processor" "gxx_impl_linux-$subdir=$gcc" "sysroot_linux-$subdir=2.17"
   export CC=$work/conda/bin/$processor-conda-linux-gnu-gcc CXX=$work/conda/bin/$processor-conda-linux-gnu-g++
   gather_archives "$processor"
   [[ $work/old_glibc.o -nt compat/old_glibc.c ]] || "$CC" -c compat/old_glibc.c -o "$work/old_glibc.o"

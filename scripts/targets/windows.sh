@@ -3,18 +3,17 @@
 
 readonly windows=$release/windows
 
-# The caller stops it, with `wineserver -k`.
+# It lasts until the shell ends. Its drive is outside the checkout, since it has a link to /.
 start_wine() {
+  [[ -z ${CUWHY_WINE_RUNS:-} ]] || return 0
   install_packages wine64 wine
-  export WINEPREFIX=$windows/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+  WINEPREFIX=$(mktemp -d)
+  export WINEPREFIX WINEDEBUG=-all LC_ALL=C.UTF-8 CUWHY_WINE_RUNS=1
   # Wine's own WMI crashes Python's `platform`, and its C library lacks functions that torch needs.
   export WINEDLLOVERRIDES='mscoree,mshtml=;winemenubuilder.exe,winedbg.exe,wbemprox=d;ucrtbase=n,b'
-  mkdir -p "$WINEPREFIX"
+  trap 'wineserver -k; wineserver -w; rm -rf "$WINEPREFIX"' EXIT
   # Its services start now, or they would keep open the pipes of the first program.
-  wineserver -p </dev/null &>/dev/null || true
-  wine wineboot </dev/null &>/dev/null
-  [[ -e $WINEPREFIX/windows-10 ]] || wine winecfg -v win10 </dev/null &>/dev/null
-  touch "$WINEPREFIX/windows-10"
+  { wineserver -p && wine wineboot && wine winecfg -v win10; } </dev/null &>/dev/null
 }
 
 # Debian's own MinGW garbles Chinese in paths.
@@ -45,10 +44,10 @@ build_windows_libraries() {
 
 make_windows_wheel() (
   local needs
+  install_packages mingw-w64-common  # for its notices
   prepare_mingw
   build_windows_libraries
   start_wine
-  trap 'wineserver -k' EXIT
   build_wheel "$windows" CMAKE_SYSTEM_NAME=Windows CMAKE_CROSSCOMPILING_EMULATOR=wine
   "$tools/wheel" tags --remove --platform-tag win_amd64 "$windows"/untagged/*.whl
   needs=$(x86_64-w64-mingw32-objdump -p "$windows/conda-objects/cuwhy.exe" | grep 'DLL Name:')

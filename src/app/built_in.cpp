@@ -8,8 +8,11 @@
 #define CUWHY_END_CONSTANTS ".popsection\n"
 #endif
 
-asm(CUWHY_BEGIN_CONSTANTS "cuwhy_knowledge_begin:\n.incbin \"" CUWHY_KNOWLEDGE_FILE
-                          "\"\ncuwhy_knowledge_end:\n" CUWHY_END_CONSTANTS);
+// As local labels, both would get the address of their section on aarch64.
+asm(CUWHY_BEGIN_CONSTANTS
+    ".globl cuwhy_knowledge_begin, cuwhy_knowledge_end\n"
+    "cuwhy_knowledge_begin:\n.incbin \"" CUWHY_KNOWLEDGE_FILE
+    "\"\ncuwhy_knowledge_end:\n" CUWHY_END_CONSTANTS);
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): these are the labels above
 extern "C" const char cuwhy_knowledge_begin[];

@@ -74,6 +74,7 @@ void add_named_facts(Facts& facts, const Tables& tables) {
 Shell shell_of(const Facts& facts) {
   const auto system = facts.value("os.name");
   if (system.empty() ? !facts.known("shell") : system != "windows") return Shell::Posix;
+  if (facts.value("shell") == "sh") return Shell::Posix;
   return facts.value("shell") == "cmd" ? Shell::Cmd : Shell::PowerShell;
 }
 

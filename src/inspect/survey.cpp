@@ -104,7 +104,8 @@ Inspection survey(const Target& target, const Tables& tables,
 
 void add_shell_fact(Facts& facts) {
   if (const auto shell = calling_shell())
-    facts.derive("shell", shell == Shell::Cmd ? "cmd" : "powershell");
+    facts.derive("shell",
+                 shell == Shell::Cmd ? "cmd" : (shell == Shell::Posix ? "sh" : "powershell"));
 }
 
 }  // namespace cuwhy::inline inspect_layer

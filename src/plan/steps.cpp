@@ -74,7 +74,8 @@ std::string activation_line(const std::string& folder, Shell shell) {
     return (shell == Shell::Cmd ? "" : "& ") + quoted_for(shell, replace_all(script, "/", "\\"));
   }
   const auto* const csh = shell == Shell::Csh ? ".csh" : "";
-  return shell_line({"source", folder + "/bin/activate" + (shell == Shell::Fish ? ".fish" : csh)},
+  return shell_line({"source", folder + (kOnWindows ? "/Scripts" : "/bin") + "/activate" +
+                                   (shell == Shell::Fish ? ".fish" : csh)},
                     shell);
 }
 

@@ -26,6 +26,9 @@ void set_modified(const fs::path& file, timespec time);
 // Only its owner may do this, and nobody else can have changed them.
 void restore_rights(const fs::path& path, const FileState& old);
 
+// Makes `path` a symbolic link to `target` again. Throws.
+void restore_link(const fs::path& path, const fs::path& target);
+
 // Tells this file system's root from that of a container.
 std::string identity_of_root();
 

@@ -65,7 +65,7 @@ struct SystemMemory {
 };
 std::optional<SystemMemory> system_memory();
 
-// cmd or PowerShell, if one of them has started cuwhy.
+// On Windows, the shell that has started cuwhy: cmd, PowerShell, or one such as Git Bash.
 std::optional<Shell> calling_shell();
 
 // Throws Error on Windows, naming the feature.

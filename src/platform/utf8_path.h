@@ -29,7 +29,11 @@ class path : public std::filesystem::path {
   [[nodiscard]] path extension() const { return Native::extension(); }
   [[nodiscard]] path parent_path() const { return Native::parent_path(); }
   [[nodiscard]] path relative_path() const { return Native::relative_path(); }
-  [[nodiscard]] path lexically_normal() const { return Native::lexically_normal(); }
+  // The library knows nothing of a path such as //server/share.
+  [[nodiscard]] bool is_on_server() const { return string().starts_with("//"); }
+  [[nodiscard]] bool is_absolute() const { return Native::is_absolute() || is_on_server(); }
+  [[nodiscard]] bool is_relative() const { return !is_absolute(); }
+  [[nodiscard]] path lexically_normal() const;
   [[nodiscard]] path lexically_relative(const path& base) const {
     return Native::lexically_relative(base);
   }
@@ -40,12 +44,15 @@ class path : public std::filesystem::path {
   }
 };
 
-// The library's own would give its own kind of path.
-path absolute(const path& of, auto&... error) { return std::filesystem::absolute(of, error...); }
-path canonical(const path& of, auto&... error) { return std::filesystem::canonical(of, error...); }
-path weakly_canonical(const path& of, auto&... error) {
-  return std::filesystem::weakly_canonical(of, error...);
+// The library's own would give its own kind of path, and follow no link either.
+path absolute(const path& of);
+inline path absolute(const path& of, std::error_code& error) {
+  error.clear();
+  return absolute(of);
 }
+path weakly_canonical(const path& of, auto&... error) { return absolute(of, error...); }
+path canonical(const path& of);
+path canonical(const path& of, std::error_code& error);
 path current_path(auto&&... argument) {
   if constexpr (std::is_void_v<decltype(std::filesystem::current_path(argument...))>) {
     std::filesystem::current_path(argument...);
@@ -55,6 +62,13 @@ path current_path(auto&&... argument) {
   }
 }
 inline path temp_directory_path() { return std::filesystem::temp_directory_path(); }
+
+// Unlike the library's, it removes a junction and not what that leads to, and read-only files too.
+void remove_all(const path& tree, std::error_code& error);
+void remove_all(const path& tree);
+
+// It waits a moment for a virus scanner that has a new file open.
+void rename(const path& from, const path& to);
 
 }  // namespace cuwhy::fs
 

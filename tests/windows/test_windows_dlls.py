@@ -163,3 +163,14 @@ def test_an_embedded_python_is_read_as_it_reads_itself(computer, tmp_path, impor
 
 def test_a_conda_environment_is_found(computer):
     assert "conda)" in computer("check", CONDA_PREFIX=windows_path(PYTHON_HOME)).stdout
+
+
+def test_a_python_whose_home_cannot_be_read_is_not_blamed(computer, tmp_path):
+    """As that of the Microsoft Store."""
+    write(computer.folder / "v/pyvenv.cfg", "home = C:\\WindowsApps\\Python\nversion = 3.12.1\n")
+    write(computer.folder / "v/Scripts/python.exe")
+    computer.site = computer.folder / "v/Lib/site-packages"
+    computer.install(wheel(tmp_path, "torch", "2.5.1", module("torch", "2.5.1")))
+    code = "void Py_Initialize(void); void start(void) { Py_Initialize(); }"
+    compile_dll(computer.site / "torch/_C.cp312-win_amd64.pyd", code, PYTHON_HOME / "python312.dll")
+    assert "torch finds all that it needs" in computer("check", "--env", "v").stdout

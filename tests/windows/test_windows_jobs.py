@@ -7,7 +7,7 @@ import time
 import pytest
 from made_up_environment import write
 from made_up_index import module, publish_torch, wheel
-from under_wine import PYTHON_HOME
+from under_wine import DRIVE, PYTHON_HOME
 from watched_job import wait_until
 
 PYTHON = PYTHON_HOME / "python.exe"
@@ -108,21 +108,50 @@ open("模型.pt", "w").write("rerun" if blocking else "first")
 if blocking:
     open("new.txt", "w").close()
     os.remove("data.txt")
+    open("LAST.pt", "w").write("newer")
+    os.replace("last.pt", "best.pt")
     raise IndexError("Target 12 is out of bounds.")
 raise RuntimeError("CUDA error: an illegal memory access was encountered")
 """
     write(computer.folder / "job.py", source)
     write(computer.folder / "data.txt", "a\r\nb\x1ac")
+    for name in ("last.pt", "best.pt"):
+        write(computer.folder / name, name)
     result = computer("run", "--experiments", "yes", "--", PYTHON, "job.py")
     assert "Target 12" in result.stderr
     assert (computer.folder / "模型.pt").read_text() == "first"
     assert (computer.folder / "data.txt").read_bytes() == b"a\r\nb\x1ac"
+    for name in ("last.pt", "best.pt"):
+        assert (computer.folder / name).read_text() == name
+        (computer.folder / name).unlink()
     assert {file.name for file in computer.folder.iterdir()} == {
         "job.py",
         "data.txt",
         "模型.pt",
         "cuwhy-logs",
     }
+
+
+def test_cleaning_up_does_not_follow_a_link(computer, tmp_path):
+    kept = write(tmp_path / "models/weights.pt", "mine")
+    source = """
+import os, time
+if "CUDA_LAUNCH_BLOCKING" in os.environ and not os.path.exists("linked"):
+    open("scratch", "w").write(os.environ["PYTHONPATH"] + "\\n")
+    while not os.path.exists("linked"): time.sleep(0.1)
+raise RuntimeError("CUDA error: an illegal memory access was encountered")
+"""
+    write(computer.folder / "job.py", source)
+    note = computer.folder / "scratch"
+    with computer.start(
+        computer.program, "run", "--experiments", "yes", "--", PYTHON, "job.py"
+    ) as process:
+        wait_until(lambda: note.exists() and note.read_text().endswith("\n"))
+        # Wine shows a link to a folder as Windows shows a junction.
+        (DRIVE / note.read_text().strip()[3:] / "models").symlink_to(kept.parent)
+        write(computer.folder / "linked")
+        process.communicate()
+    assert kept.read_text() == "mine"
 
 
 @pytest.fixture

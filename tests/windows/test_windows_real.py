@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from made_up_environment import write
 from made_up_index import module, wheel
-from under_wine import DRIVE, PYTHON_HOME, compile_dll, windows_path
+from under_wine import PYTHON_HOME, windows_path
 
 pytestmark = pytest.mark.slow
 TRAINS = "import torch; m = torch.nn.Linear(2, 1); m(torch.ones(2)).backward(); print('trained')"
@@ -84,16 +84,11 @@ shell.run_cell("raise IndexError('Target 12 is out of bounds.')")
     assert "cause: " in ran.stdout + ran.stderr
 
 
-@pytest.fixture
-def random_numbers():
-    """Rust's programs take them from a DLL that Wine 8 lacks."""
-    code = "char SystemFunction036(void*, unsigned); int ProcessPrng(void* to, unsigned size) { return SystemFunction036(to, size); }"
-    dll = compile_dll(DRIVE / "windows/system32/bcryptprimitives.dll", code, "-ladvapi32")
-    yield
-    dll.unlink()
+WINE = subprocess.run(["wine", "--version"], capture_output=True, text=True).stdout
 
 
-def test_setup_makes_an_environment_and_takes_it_back(computer, fetch, random_numbers, tmp_path):
+@pytest.mark.skipif(WINE.startswith("wine-8"), reason="uv hangs under Wine 8")
+def test_setup_makes_an_environment_and_takes_it_back(computer, fetch, tmp_path):
     fetch(tmp_path / "uv", "uv")
     wheel(tmp_path / "pypi", "tqdm", "4.66.0", module("tqdm", "4.66.0"))
     for name in ("pip", "setuptools", "wheel"):

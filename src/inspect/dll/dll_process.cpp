@@ -54,7 +54,7 @@ DllProcess::Mapped DllProcess::map(const std::string& name, const Paths& candida
 void DllProcess::bind(const Dll& user, const Paths& folders, const Fallback& fallback,
                       Problems& problems) {
   for (const auto& [name, symbols] : user.pe.imports()) {
-    if (is_api_set(lower(name))) continue;
+    if (is_api_set(lower(name)) || has(assumed_, lower(name))) continue;
     auto provider = loaded_.contains(lower(name)) ? loaded_.at(lower(name)) : nullptr;
     if (!provider) {
       auto candidates =

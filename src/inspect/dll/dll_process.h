@@ -19,6 +19,9 @@ class DllProcess {
   // Loads the file. What it needs, and is not loaded yet, is looked for in `folders` in turn.
   Problems load(const fs::path& file, const Paths& folders, const Fallback& fallback = {});
 
+  // Takes it as loaded and whole, without its file.
+  void assume(const std::string& name) { assumed_.push_back(name); }
+
   // In any case of letters. Empty if it is not there.
   [[nodiscard]] fs::path find(const std::string& name, const fs::path& folder) const;
 
@@ -38,6 +41,7 @@ class DllProcess {
   fs::path system_;
   std::map<std::string, Mapped> loaded_;  // by name, in lower case
   std::vector<Mapped> unbound_;
+  Strings assumed_;
   using Listings = std::map<std::string, std::map<std::string, std::string>>;
   std::shared_ptr<Listings> listings_ = std::make_shared<Listings>();
 };

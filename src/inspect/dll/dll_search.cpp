@@ -39,7 +39,14 @@ Paths DllSearch::folders_for(const fs::path& module) const {
 
 DllProcess DllSearch::start_python() const {
   DllProcess process(system_);
-  if (files::present(home_ / "python.exe")) process.load(home_ / "python.exe", folders_with_path());
+  const auto own = "python" + packed(environment_->python.series()) + ".dll";
+  if (files::present(home_ / own)) {
+    process.load(home_ / "python.exe", folders_with_path());
+  } else {
+    // The Store's Python keeps its files where no path of the environment leads.
+    for (const auto& name : Strings{own, "python3.dll", "vcruntime140.dll", "vcruntime140_1.dll"})
+      process.assume(name);
+  }
   return process;
 }
 

@@ -27,7 +27,8 @@ Text state_of(const MachineGpu& gpu) {
       held && (!gpu.processes.empty() || *held > gpu.memory_bytes.value_or(0) / 20)) {
     add_item(state, tr("{0} in use", size_in_words(*held)));
   }
-  if (!gpu.processes.empty() && gpu.processes.front().pid) {
+  // Windows lists every program that draws, and the memory of none.
+  if (!gpu.processes.empty() && gpu.processes.front().pid && gpu.processes.front().memory_bytes) {
     const auto& first = gpu.processes.front();
     const std::string holder(trim(first.name + " " + std::to_string(first.pid.value_or(0))));
     state = tr("{0} (most by process {1})", state, holder);

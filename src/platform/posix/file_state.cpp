@@ -49,4 +49,11 @@ std::vector<std::pair<fs::path, fs::path>> copies_and_originals(const fs::path& 
   return found;
 }
 
+void restore_link(const fs::path& path, const fs::path& target) {
+  std::error_code error;
+  if (fs::read_symlink(path, error) == target) return;
+  fs::remove(path);
+  fs::create_symlink(target, path);
+}
+
 }  // namespace cuwhy::inline platform_layer

@@ -116,7 +116,10 @@ DWORD create_process(const Command& command, const Launch& launch, PROCESS_INFOR
   std::wstring block;
   for (const auto& variable : variables) block += widened(variable.second) + L'\0';
   Inheritance inheritance(launch);
-  const DWORD flags = CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
+  // With a console of its own, one that cleans up survives the closing of the window.
+  const bool cleans_up = launch.outlives_parent && launch.streams[1] == Launch::kNowhere;
+  const DWORD flags = (cleans_up ? CREATE_NO_WINDOW : 0) | CREATE_SUSPENDED |
+                      CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
                       (launch.own_session || launch.blocks_signals ? CREATE_NEW_PROCESS_GROUP : 0);
   const auto folder = command.folder.empty() ? L"" : system_name(command.folder);
   const bool started = ::CreateProcessW(

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/digest.h"
+#include "base/error.h"
 #include "platform/files.h"
 #include "platform/windows/system.h"
 
@@ -62,6 +63,20 @@ std::vector<std::pair<fs::path, fs::path>> copies_and_originals(const fs::path& 
       found.emplace_back(folder / name, files::head(folder / (name + kOriginalEnding)));
   }
   return found;
+}
+
+void restore_link(const fs::path& path, const fs::path& target) {
+  const bool to_folder = files::is_folder(path.parent_path() / target);
+  // Made beside it first, since only Developer Mode allows one.
+  const auto draft = path.parent_path() / ".cuwhy-link";
+  if (!::CreateSymbolicLinkW(system_name(draft).c_str(),
+                             widened(replace_all(target, "/", "\\")).c_str(),
+                             SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE |
+                                 (to_folder ? SYMBOLIC_LINK_FLAG_DIRECTORY : 0))) {
+    throw Error(error_in_words());
+  }
+  if (to_folder) ::RemoveDirectoryW(system_name(path).c_str());
+  fs::rename(draft, path);
 }
 
 }  // namespace cuwhy::inline platform_layer

@@ -1,6 +1,7 @@
 #include "platform/host.h"
 
 #include "base/strings.h"
+#include "platform/file_state.h"
 #include "platform/files.h"
 #include "platform/process_tree.h"
 #include "platform/shell_variables.h"
@@ -88,13 +89,12 @@ Account own_account() {
   return account;
 }
 
+// The Store's Python is an alias, which has attributes but cannot be opened.
 std::optional<fs::path> program_at(const fs::path& file) {
   const Strings endings{".exe", ".com", ".bat", ".cmd"};
-  std::error_code ignored;
   for (const auto& ending :
        has(endings, lower(file.extension().string())) ? Strings{""} : endings) {
-    if (fs::path program = file.string() + ending; fs::is_regular_file(program, ignored))
-      return program;
+    if (fs::path program = file.string() + ending; state_of_file(program).is_file()) return program;
   }
   return std::nullopt;
 }
@@ -113,6 +113,7 @@ std::optional<Shell> calling_shell() {
       find_by(processes, &ProcessInfo::pid, static_cast<int>(::GetCurrentProcessId()));
   for (int step = 0; process != nullptr && step < kMostAncestors; ++step) {
     const auto name = lower(process->name);
+    if (name == "bash" || name == "sh" || name == "zsh") return Shell::Posix;
     if (name == "cmd") return Shell::Cmd;
     if (name == "powershell" || name == "pwsh") return Shell::PowerShell;
     process = find_by(processes, &ProcessInfo::pid, process->parent);

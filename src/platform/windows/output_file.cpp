@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "platform/file_state.h"
 #include "platform/files.h"
 #include "platform/host.h"
 #include "platform/windows/system.h"
@@ -21,7 +22,8 @@ using namespace std::chrono_literals;
 // A virus scanner or an indexer may have a new file open for a moment.
 constexpr int kTriesToReplace = 20;
 
-// For this user and the system alone, whatever the folder would hand down.
+// For this user and the system alone, whatever the folder would hand down. A server may know
+// the user under another name, which is then the owner's.
 SECURITY_ATTRIBUTES* private_rights() {
   static SECURITY_ATTRIBUTES rights = [] {
     alignas(TOKEN_USER) std::array<char, sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE> user{};
@@ -33,7 +35,8 @@ SECURITY_ATTRIBUTES* private_rights() {
         !::GetTokenInformation(Handle(token).get(), TokenUser, user.data(), user.size(), &size) ||
         !::ConvertSidToStringSidW(reinterpret_cast<TOKEN_USER*>(user.data())->User.Sid, &name) ||
         !::ConvertStringSecurityDescriptorToSecurityDescriptorW(
-            (L"D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;" + std::wstring(name) + L")").c_str(),
+            (L"D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;OW)(A;OICI;FA;;;" + std::wstring(name) + L")")
+                .c_str(),
             SDDL_REVISION_1, &made.lpSecurityDescriptor, nullptr)) {
       throw Error(error_in_words());
     }
@@ -72,13 +75,12 @@ Descriptor create_file(const fs::path& path, IfPresent if_present) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   const auto name = system_name(path);
-  // An empty one is made anew, for its rights. That fails while a run that has printed nothing
-  // holds it.
-  if (if_present == IfPresent::UseIfEmpty && fs::file_size(path, ignored) == 0)
+  // An empty one is made anew, for its rights, unless it is that of a run that has printed nothing.
+  if (if_present == IfPresent::UseIfEmpty && fs::file_size(path, ignored) == 0 && !is_locked(path))
     ::DeleteFileW(name.c_str());
-  return descriptor_of(::CreateFileW(name.c_str(), GENERIC_WRITE, FILE_SHARE_READ, private_rights(),
-                                     names_a_stream(path) ? OPEN_EXISTING : CREATE_NEW, 0,
-                                     nullptr));
+  return descriptor_of(::CreateFileW(
+      name.c_str(), GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, private_rights(),
+      names_a_stream(path) ? OPEN_EXISTING : CREATE_NEW, 0, nullptr));
 }
 
 bool names_a_stream(const fs::path& path) {

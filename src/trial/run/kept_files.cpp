@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "platform/file_state.h"
+#include "platform/files.h"
 
 namespace cuwhy::inline trial_layer {
 namespace {
@@ -17,6 +18,7 @@ struct Original {
   FileState state;
   timespec modified;
   fs::path target;  // of a symbolic link
+  fs::path kept_as;
 };
 
 std::vector<Original> originals_in(const fs::path& folder) {
@@ -26,11 +28,18 @@ std::vector<Original> originals_in(const fs::path& folder) {
   const auto number = [&](std::size_t at) { return std::stoull(fields.at(at)); };
   while (std::ranges::all_of(
       fields, [&](std::string& field) { return std::getline(journal, field, '\0').good(); })) {
-    originals.push_back({fields[0],
+    // The job itself has written there, even if it is on a server.
+    const fs::path path = std::filesystem::path(fields[0]);
+    // On Windows a whole path would make the copy's too long.
+    const auto kept_as =
+        kOnWindows ? fs::path(std::to_string(originals.size()) + "-" + path.filename().string())
+                   : path.relative_path();
+    originals.push_back({path,
                          {static_cast<unsigned>(number(1)), number(2),
                           static_cast<unsigned>(number(3)), static_cast<unsigned>(number(4))},
                          {std::stoll(fields[5]), std::stol(fields[6])},
-                         fields[7]});
+                         fields[7],
+                         kept_as});
   }
   return originals;
 }
@@ -61,24 +70,18 @@ void put_back_folder(const Original& original) {
   fs::create_directories(original.path);
 }
 
-void put_back_link(const Original& original) {
-  std::error_code error;
-  if (fs::read_symlink(original.path, error) == original.target) return;
-  fs::remove(original.path);
-  fs::create_symlink(original.target, original.path);
-}
-
 // It is the very same file again where a hard link could keep it, and is rewritten in place.
 void put_back_file(const Original& original, const fs::path& folder) {
   const auto& path = original.path;
-  // A drive is a folder there.
-  const auto below = (kOnWindows ? fs::path(replace_all(path, ":", "")) : path).relative_path();
-  const auto copy = folder / "files" / below;
+  const auto copy = folder / "files" / original.kept_as;
+  const auto link = folder / "links" / original.kept_as;
   std::error_code ignored;
-  if (const auto now = state_of_file(path); !now.is_file() || now.number != original.state.number) {
+  if (const auto now = state_of_file(path);
+      !now.is_file() ||
+      (kOnWindows ? !files::same(path, link) : now.number != original.state.number)) {
     fs::remove(path);
     fs::create_directories(path.parent_path());
-    fs::create_hard_link(folder / "links" / below, path, ignored);
+    fs::create_hard_link(link, path, ignored);
   }
   if (!fs::exists(path) || !have_same_bytes(copy, path)) {
     fs::permissions(path, fs::perms::owner_write, fs::perm_options::add, ignored);
@@ -115,7 +118,7 @@ bool put_back_kept_files(const fs::path& folder) {
   // Of two names of one file, the first to be kept has the true content.
   std::for_each(in_time.rbegin(), in_time.rend(), [&](const Original& original) {
     if (original.state.is_file()) attempt([&] { put_back_file(original, folder); });
-    if (original.state.is_link()) attempt([&] { put_back_link(original); });
+    if (original.state.is_link()) attempt([&] { restore_link(original.path, original.target); });
   });
   for (const auto& original : by_path) {
     if (original.state.mode != 0) restore_rights(original.path, original.state);

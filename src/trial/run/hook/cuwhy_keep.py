@@ -53,22 +53,31 @@ def locate(path: Any, folder: Any = None, follow: bool = False) -> str:
     name = "/proc/self/fd/" + str(path) if isinstance(path, int) else os.fsdecode(path)
     if folder is not None and folder >= 0:
         name = os.path.join("/proc/self/fd/" + str(folder), name)
-    parent, last = os.path.split(name.rstrip("/" + os.sep))
+    if os.name == "nt":
+        # realpath would turn a drive into its server, which is not how cuwhy names the folders.
+        whole = os.path.realpath if follow and os.path.islink(name) else os.path.abspath
+        return whole(name).replace(os.sep, "/")
+    parent, last = os.path.split(name.rstrip("/"))
     if follow or last in ("", ".", ".."):
-        return os.path.realpath(name).replace(os.sep, "/")
-    return os.path.join(os.path.realpath(parent), last).replace(os.sep, "/")
+        return os.path.realpath(name)
+    return os.path.join(os.path.realpath(parent), last)
+
+
+def key_of(path: str) -> str:
+    """The same for two spellings of one file. It ends with a slash."""
+    return (path.lower() if os.name == "nt" else path).rstrip("/") + "/"
 
 
 class Keeper:
     def __init__(self, store: str, spared: "list[str]") -> None:
         self.store = store
-        self.spared = tuple(path.rstrip("/") + "/" for path in [*spared, "/proc", "/sys"])
+        self.spared = tuple(key_of(path) for path in [*spared, "/proc", "/sys"])
         self.modes = {}  # type: dict[str, int]
         self.read = 0
         self.busy = set()  # type: set[int]
 
     def wants(self, path: str) -> bool:
-        known = path in self.modes or (path + "/").startswith(self.spared)
+        known = key_of(path) in self.modes or key_of(path).startswith(self.spared)
         return not known and "/__pycache__/" not in path + "/"
 
     def keep(self, path: str) -> None:
@@ -76,7 +85,7 @@ class Keeper:
         thread = _thread.get_ident()
         if thread in self.busy:
             return
-        if (path + "/").startswith(self.store + "/"):
+        if key_of(path).startswith(key_of(self.store)):
             raise OSError(errno.EACCES, "cuwhy keeps copies of your files here", path)
         if not self.wants(path):
             return
@@ -95,7 +104,7 @@ class Keeper:
         self.keep(source)
         self.keep(target)
         if os.path.isdir(source) and not os.path.islink(source):
-            inside = (source + "/").startswith(self.spared), (target + "/").startswith(self.spared)
+            inside = [key_of(path).startswith(self.spared) for path in (source, target)]
             for name in [] if all(inside) else os.listdir(source):
                 self.keep_move(source + "/" + name, target + "/" + name)
 
@@ -105,15 +114,15 @@ class Keeper:
             fields = journal.read().split(b"\0")[:-1]
             for end in range(FIELDS, len(fields) + 1, FIELDS):
                 entry = fields[end - FIELDS : end]
-                self.modes[os.fsdecode(entry[0])] = int(entry[1])
+                self.modes[key_of(os.fsdecode(entry[0]))] = int(entry[1])
                 self.read += sum(map(len, entry)) + FIELDS
             journal.truncate(self.read)  # a process may have died in mid-entry
-            if path not in self.modes:
+            if key_of(path) not in self.modes:
                 values = (path, *self.original(path))
                 journal.write(b"".join(os.fsencode(str(value)) + b"\0" for value in values))
 
     def original(self, path: str) -> "tuple[object, ...]":
-        if self.modes.get(os.path.dirname(path)) == 0 or not os.path.lexists(path):
+        if self.modes.get(key_of(os.path.dirname(path))) == 0 or not os.path.lexists(path):
             return (0, 0, 0, 0, 0, 0, "")
         status = os.lstat(path)
         if stat.S_ISREG(status.st_mode):
@@ -126,8 +135,8 @@ class Keeper:
     def copy(self, path: str, size: int) -> None:
         if free_bytes(self.store) < size + min(size, SPACE_LEFT_TO_JOB):
             raise OSError(errno.ENOSPC, "cuwhy has no room to keep a copy of this file", path)
-        drive, rest = os.path.splitdrive(path)
-        below = "/" + drive.rstrip(":") + rest
+        short = "/%d-%s" % (len(self.modes), os.path.basename(path))
+        below = short if os.name == "nt" else path
         copy, link = (os.path.join(self.store, kind) + below for kind in ("files", "links"))
         for name in (copy, link):
             os.makedirs(os.path.dirname(name), exist_ok=True)
