@@ -51,11 +51,14 @@ RunDialogue dialogue_for(const RunOptions& options, ReportFile& report,
     if (!output.json) say(text, output.style.language);
   };
   RunDialogue dialogue{progress, {}, report.listener()};
-  dialogue.on_stall = [output](const Answer& answer, double seconds) {
+  dialogue.on_stall = [output, limit = options.stall_limit](const Answer& answer, double seconds) {
     if (output.json) return;
     Document page(output.style);
-    page.say(tr("stalled"), tr("the job has made no progress for {0}, and is left running",
-                               duration_in_words(seconds)));
+    const auto lasted = duration_in_words(seconds);
+    page.say(tr("stalled"),
+             limit > 0 ? tr("the job has made no progress for {0}, and will be ended at {1}",
+                            lasted, duration_in_words(limit))
+                       : tr("the job has made no progress for {0}, and is left running", lasted));
     page.gap();
     page.append(answer_document(answer, output.style));
     write_all(2, "\n" + framed_as_own(as_text(page)));

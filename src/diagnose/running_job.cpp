@@ -6,8 +6,9 @@ namespace cuwhy::inline diagnose_layer {
 namespace {
 
 bool was_stopped_from_outside(const Incident& incident, const RunRecord& record) {
-  return !record.ending || record.ending->interrupted_by != 0 ||
-         !incident.facts.known("failure.type");
+  // A process may report an error as the others are killed.
+  return (record.stall && record.stall->ended_job) || !record.ending ||
+         record.ending->interrupted_by != 0 || !incident.facts.known("failure.type");
 }
 
 void replace_failure(Incident& incident, Incident cause) {
@@ -33,7 +34,7 @@ Incident incident_of(const Stall& stall) {
     incident.facts.add("live.standstill"_fact, {lasted, origin, Standing::Failure});
   } else {
     incident.gaps.push_back(
-        tr("the job stood still like this for {0}, until it was ended", lasted));
+        tr("the job stood still like this for at least {0}, until it was ended", lasted));
   }
   return std::move(incident);
 }

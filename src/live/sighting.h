@@ -39,6 +39,9 @@ constexpr std::array<std::string_view, 19> kActivityNames{
     "loader",  "lock",  "network", "input",    "debugger", "output",     "children",
     "threads", "sleep", "saving",  "starting", "compiling"};
 
+// The name of any collective that DDP's wrapper runs before the model.
+constexpr std::string_view kWrappersForward = "DistributedDataParallel.forward";
+
 // One place at which a process was found, and how often.
 struct Spot {
   Activity activity = Activity::Unknown;
@@ -70,6 +73,7 @@ struct AwaitedLock {
 struct AwaitedServer {
   std::string address;
   bool connecting = false;
+  bool at_work = false;  // it is a process of this machine, and computes
 };
 
 // The window is cut in this many parts, to tell steps that go on from a change that came once.

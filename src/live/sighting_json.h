@@ -44,6 +44,7 @@ void keys(auto& key, AwaitedLock& lock) {
 void keys(auto& key, AwaitedServer& server) {
   key("address", server.address);
   key("connecting", server.connecting);
+  key("at_work", server.at_work);
 }
 
 void keys(auto& key, SeenProcess& process) {

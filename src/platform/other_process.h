@@ -86,9 +86,12 @@ struct Connection {
   int descriptor = -1;
   std::string address;  // of the far end, with its port
   bool connecting = false;
+  std::string far_socket = {};  // if that end is on this machine, as target_of_descriptor names it
 };
 // Those by TCP that have nothing to read.
 std::vector<Connection> quiet_connections_of(int pid);
+
+std::optional<int> owner_of_socket(const std::string& socket);
 
 // A process that has locked the file, or for a lock that is just a file, that has it open.
 std::optional<int> holder_of(const fs::path& file, bool by_existing);

@@ -36,7 +36,11 @@ def main(rank):
 on_ranks(main)
 """),
     "uneven-data": ("ranks-out-of-sync", 0, "DistributedSampler", """
+def monitor():
+    while True:
+        open(sys.executable, "rb").read(99_000), open(os.__file__).read(), time.sleep(0.3)
 def main(rank):
+    threading.Thread(target=monitor).start()
     model = nn.parallel.DistributedDataParallel(nn.Linear(4, 4))
     others = dist.new_group()
     for _ in range(5 if rank == 0 else 6):
@@ -134,6 +138,33 @@ link.getresponse()  # here
 first = socket.create_connection(address)
 ready()
 socket.create_connection(address)  # here
+"""),
+    "validation-on-one-of-two": ("ranks-out-of-sync", None, "model.module(x)", """
+def main(rank):
+    model = nn.parallel.DistributedDataParallel(nn.BatchNorm1d(4))
+    others = dist.new_group()
+    if rank == 0:
+        ready()
+        model(torch.ones(2, 4))  # here
+    dist.barrier(others)
+on_ranks(main, 2)
+"""),
+    "full-pipe": ("thread-deadlock", None, "communicate()", """
+child = subprocess.Popen(["yes"], stdout=subprocess.PIPE)
+ready()
+child.wait()  # here
+"""),
+    "dead-pool-worker": ("thread-deadlock", None, "has died", """
+def work(item): os.kill(os.getpid(), signal.SIGKILL)
+pool = multiprocessing.get_context("fork").Pool(2)
+ready()
+pool.map(work, [1])  # here
+"""),
+    "thread-at-exit": ("thread-deadlock", None, "daemon=True", """
+def work():
+    threading.Event().wait()  # here
+threading.Thread(target=work).start()
+ready()
 """),
     "two-threads": ("thread-deadlock", None, "each of its threads", """
 lock = threading.Lock()

@@ -53,6 +53,15 @@ class Data(torch.utils.data.Dataset):
         return {"input_ids": torch.ones(64).long(), "labels": torch.ones(64).long()}
 """
 HEALTHY = {
+    "busy-local-server": """
+server = socket.create_server(("127.0.0.1", 0))
+if os.fork() == 0:
+    link = server.accept()
+    while True: pass
+file = socket.create_connection(server.getsockname()).makefile()
+ready()
+file.read()
+""",
     "lightning": DATA + """
 import lightning
 class Model(lightning.LightningModule):
@@ -111,7 +120,7 @@ def test_a_long_computation_is_healthy_unless_a_gpu_idles_beside_it(cuwhy, gpu, 
 
 
 @pytest.mark.parametrize("name", HEALTHY)
-def test_real_frameworks_get_no_alarm(cuwhy, tmp_path, name):
+def test_healthy_jobs_and_real_frameworks_get_no_alarm(cuwhy, tmp_path, name):
     with running(cuwhy, tmp_path, HEALTHY[name], TORCHINDUCTOR_CACHE_DIR=tmp_path / "cache") as job:
         result = job.wait().explain("--json", seconds=4)
     assert (result.json["verdict"], result.ids) == ("healthy", []), result.stdout

@@ -10,10 +10,10 @@ namespace {
 
 // Each may be the reason for those after it: ranks wait for one that waits for a lock, whose holder
 // is stopped.
-constexpr std::array<Sign, 9> kSignsOfAHang{
-    shows_held_lock,       shows_stopped_process, shows_prompt,
-    shows_silent_server,   shows_fork_deadlock,   shows_ptx_compilation,
-    shows_open_rendezvous, shows_ranks_waiting,   shows_thread_deadlock};
+constexpr std::array<Sign, 10> kSignsOfAHang{
+    shows_held_lock,     shows_stopped_process, shows_prompt,          shows_silent_server,
+    shows_fork_deadlock, shows_ptx_compilation, shows_open_rendezvous, shows_child_deadlock,
+    shows_ranks_waiting, shows_thread_deadlock};
 constexpr std::array<Sign, 4> kSignsOfSlowness{shows_too_many_threads, shows_slow_loader,
                                                shows_slow_rank, shows_work_on_cpu};
 
@@ -98,6 +98,13 @@ Assessment assess(const Sighting& sighting) {
                                 doing_in_words(*process, process->spots.front()), process->stack});
   }
   add_access_notes(incident.gaps, job);
+  const auto waiting = filtered(job.ranks(), [](auto* rank) { return share_waiting(*rank) > 0.8; });
+  if (!incident.failure && !waiting.empty() && waiting.size() < job.ranks().size()) {
+    incident.gaps.push_back(
+        tr("{0} mostly waited for another rank. That is normal while one saves or evaluates; "
+           "`--watch 60` shows whether it is so at every step",
+           job.name_of(waiting)));
+  }
   if (sighting.silence > 2 * sighting.seconds)
     result.time.push_back({tr("last output"), tr("{0} ago", duration_in_words(*sighting.silence))});
   return result;

@@ -124,6 +124,12 @@ bool JobView::works_itself(const SeenProcess& process) const {
   }
   const bool frozen = process.moves == 0;
   if (process.rank && process.uses_gpu && frozen && !gpu_rank_works(process)) return false;
+  // While its main thread waits for the others, a monitor's thread in Python is no progress. A
+  // transfer is, and has threads of its own.
+  if (process.rank && frozen && process.wakes == 0 && process.running == 0 &&
+      share_waiting(process) >= kNearlyAlways)
+    return process.cpu - process.runnable_threads >= kLeastCpu ||
+           process.gpu_memory_percent >= kLeastGpuTraffic;
   const bool spins =
       frozen && process.running * 2 > process.samples && stays_in(process, Collective);
   const bool busy = process.cpu >= kLeastCpu || process.running >= kLeastRunning * process.samples;
@@ -139,7 +145,13 @@ bool JobView::works_itself(const SeenProcess& process) const {
 
 bool JobView::works_below(const SeenProcess& process, int depth) const {
   if (works_itself(process)) return true;
-  if (is_stopped(process) || waits_for_others(process) || depth == kDeepestFamily) return false;
+  if (is_stopped(process) || depth == kDeepestFamily) return false;
+  if (process.server && process.server->at_work) return true;
+  const auto* holder =
+      process.lock && process.lock->holder ? find(process.host, *process.lock->holder) : nullptr;
+  if (holder != nullptr && holder->role != ProcessRole::Outsider && works_itself(*holder))
+    return true;
+  if (waits_for_others(process)) return false;
   return std::ranges::any_of(children_of(process), [&](const SeenProcess* child) {
     return works_below(*child, depth + 1);
   });

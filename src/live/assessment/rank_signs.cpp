@@ -53,14 +53,22 @@ bool waits_for_ranks(const SeenProcess& rank) {
 }
 
 bool blame_ranks_apart(SignWriter& out, const std::vector<Seen>& groups) {
-  const auto& odd = *groups.back().front();
-  const auto& usual = groups.front().front()->spots.front();
-  const auto& spot = odd.spots.front();
-  out.blame("live.ranks_apart"_fact, odd, spot);
+  const auto in_backward = [](const Seen& group) {
+    return group.front()->spots.front().activity == Activity::Backward;
+  };
+  const bool outvoted = groups.front().size() > groups[1].size();
+  const bool uneven = in_backward(groups.front()) != in_backward(groups.back());
+  // With no majority, it is mostly the first rank that has taken a branch of its own.
+  const auto& odd = outvoted ? *groups.back().front()
+                    : uneven
+                        ? *(in_backward(groups.back()) ? groups.front() : groups.back()).front()
+                        : *out.job().ranks().front();
+  out.blame("live.ranks_apart"_fact, odd, odd.spots.front());
   show_places(out, without(out.job().ranks(), &odd));
-  if (groups.front().size() > groups[1].size()) out.add("live.ranks_apart.outvoted"_fact);
-  if ((usual.activity == Activity::Backward) != (spot.activity == Activity::Backward))
-    out.add("live.ranks_apart.backward"_fact);
+  if (outvoted) out.add("live.ranks_apart.outvoted"_fact);
+  if (uneven) out.add("live.ranks_apart.backward"_fact);
+  if (!outvoted && !uneven) out.blame_no_rank();
+  if (odd.spots.front().call == kWrappersForward) out.add("live.ranks_apart.forward"_fact);
   return true;
 }
 

@@ -15,7 +15,7 @@ bool SignWriter::blame(const std::string& fact, const SeenProcess& process, cons
   if (job_->spans_hosts()) add("failure.host"_fact, process.host);
   if (process.access != StackAccess::Read) add("live.blind"_fact);
   add("failure.installed_file"_fact, process.torch);
-  if (spot.file.empty()) return true;
+  if (spot.route.empty()) return true;
   add("failure.file"_fact, spot.file);
   add("failure.line"_fact, std::to_string(spot.line));
   add("failure.code"_fact, spot.code);
@@ -26,6 +26,8 @@ void SignWriter::show(const Seen& processes, const Text& proof) {
   incident_->facts.add(sign_,
                        {"true", observed(job_->name_of(processes), proof), Standing::Failure});
 }
+
+void SignWriter::blame_no_rank() { incident_->facts.forget("failure.rank"_fact); }
 
 void SignWriter::add(const std::string& fact, std::string value) {
   if (!value.empty()) incident_->facts.add(fact, {std::move(value)});

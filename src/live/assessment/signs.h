@@ -19,6 +19,8 @@ class SignWriter {
              const Text& proof = {});
   // One more line of evidence for it.
   void show(const Seen& processes, const Text& proof);
+  // Where the line is worth showing, but any rank may be the one at fault.
+  void blame_no_rank();
   void add(const std::string& fact, std::string value = "true");
 
  private:
@@ -35,6 +37,7 @@ bool shows_prompt(SignWriter& out);
 bool shows_silent_server(SignWriter& out);
 bool shows_fork_deadlock(SignWriter& out);
 bool shows_thread_deadlock(SignWriter& out);
+bool shows_child_deadlock(SignWriter& out);
 
 bool shows_open_rendezvous(SignWriter& out);
 bool shows_ranks_waiting(SignWriter& out);

@@ -136,9 +136,38 @@ bool shows_thread_deadlock(SignWriter& out) {
       !out.job().children_of(process).empty())
     return false;
   const auto& spot = process.spots.front();
+  if (!process.stack.empty() && process.stack.back().function == "_shutdown")
+    out.add("live.deadlock.at_exit"_fact);
   return out.blame("live.deadlock"_fact, process, spot,
                    tr("{0}, and each of its threads waits for another, with no time limit",
                       doing_in_words(process, spot)));
+}
+
+bool shows_child_deadlock(SignWriter& out) {
+  const auto& job = out.job();
+  for (const auto* parent : job.stalled()) {
+    const auto children = job.children_of(*parent);
+    if (children.empty() || parent->wakes > 0 || parent->stack.empty()) continue;
+    const auto& spot = parent->spots.front();
+    const auto unread = std::ranges::find_if(
+        children, [](auto* one) { return stays_in(*one, Activity::Output) && one->wakes == 0; });
+    if (unread != children.end() && parent->stack.front().function == "_try_wait") {
+      out.blame("live.unread_pipe"_fact, *parent, spot);
+      out.show({*unread}, doing_in_words(**unread, (*unread)->spots.front()));
+      return true;
+    }
+    const bool wants_result = std::ranges::any_of(parent->stack, [](auto& at) {
+      return at.file.ends_with("/multiprocessing/pool.py") && at.function == "get";
+    });
+    const auto is_idle = [](const SeenProcess* one) {
+      return one->all_wakes == 0 && one->spots.front().route.empty();
+    };
+    if (wants_result && parent->waits_for_ever && std::ranges::all_of(children, is_idle))
+      return out.blame(
+          "live.lost_result"_fact, *parent, spot,
+          tr("{0}, but no worker of its pool has a task", doing_in_words(*parent, spot)));
+  }
+  return false;
 }
 
 }  // namespace cuwhy::inline live_layer

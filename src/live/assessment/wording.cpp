@@ -96,6 +96,9 @@ std::string place_in_words(const Spot& spot) {
 
 Text doing_in_words(const SeenProcess& process, const Spot& spot) {
   const auto doing = is_stopped(process) ? tr("is stopped") : activity_in_words(process, spot);
+  const bool is_idle_helper =
+      spot.route.empty() && spot.activity == Activity::Children && process.forked;
+  if (is_idle_helper && !is_stopped(process)) return tr("is idle");
   return spot.file.empty() ? doing : tr("{0} at {1}", doing, place_in_words(spot));
 }
 

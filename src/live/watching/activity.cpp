@@ -77,6 +77,9 @@ std::string collective_in(Frames library, const Moment& moment, const std::strin
   }
   if (!moment.asleep || moment.wait.what == Wait::For::Timer || moment.frames.empty()) return "";
   const auto& innermost = moment.frames.front();
+  if (innermost.file.ends_with("/nn/parallel/distributed.py") &&
+      find_frame(library, innermost.file, "forward") != nullptr)
+    return std::string(kWrappersForward);
   if (contains(innermost.file, "/torch/distributed/") ||
       innermost.file.ends_with("/nn/parallel/distributed.py")) {
     return innermost.function;

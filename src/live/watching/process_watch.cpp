@@ -1,6 +1,7 @@
 #include "live/watching/process_watch.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "live/watching/identity.h"
 #include "platform/files.h"
@@ -17,6 +18,19 @@ constexpr double kBusyShare = 0.02;
 
 // Waits that a main thread can hand to another, as a pool of downloads does.
 constexpr std::array kHandedWaits{Activity::Debugger, Activity::Lock, Activity::Network};
+
+// A model's server on this machine may take long over one answer.
+bool computes(std::optional<int> pid) {
+  int running = 0;
+  for (int look = 0; pid && look < 5; ++look) {
+    running += std::ranges::any_of(threads_of(*pid),
+                                   [](auto& thread) { return thread.second.state == 'R'; })
+                   ? 1
+                   : 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return running >= 3;
+}
 
 }  // namespace
 
@@ -81,6 +95,10 @@ Spot ProcessWatch::spot_now(const PythonStack& stack, bool asleep) const {
   for (const auto& other : stacks({.all_threads = true})) {
     const auto handed = spot_of({other, true, {}}, source);
     if (has(kHandedWaits, handed.activity)) spot.activity = handed.activity;
+    // After the script's end, Python waits for a thread that has a line of the user's.
+    if (spot.route.empty() && !handed.route.empty())
+      std::tie(spot.file, spot.line, spot.code, spot.route) =
+          std::tie(handed.file, handed.line, handed.code, handed.route);
     // A thread that computes is the job, whatever a tracker's thread waits for.
     if (handed.activity == Activity::Tensors || handed.activity == Activity::Backward)
       return handed;
@@ -153,7 +171,8 @@ void ProcessWatch::find_server(const std::map<int, std::uint64_t>& wakes) {
     if (wait.descriptor < 0 && quiet.size() == 1 && thread == seen_.pid) connection = quiet.data();
     if (connection == nullptr || (seen_.server && thread != seen_.pid && count <= seen_.wakes))
       continue;
-    seen_.server = {connection->address, connection->connecting};
+    seen_.server = {connection->address, connection->connecting,
+                    computes(owner_of_socket(connection->far_socket))};
     seen_.wakes = count;
     if (thread == seen_.pid) return;
   }

@@ -121,14 +121,20 @@ std::vector<Connection> quiet_connections_of(int pid) {
   for (const int descriptor : descriptors_of(pid))
     sockets[target_of_descriptor(pid, descriptor)] = descriptor;
   std::vector<Connection> found;
-  for (const auto& line : split(proc_file(pid, "net/tcp") + proc_file(pid, "net/tcp6"), '\n')) {
-    // number, near end, far end, state, queues, timer, retries, user, probes, inode
-    const auto words = words_of(line);
+  // number, near end, far end, state, queues, timer, retries, user, probes, inode
+  const auto rows =
+      mapped(split(proc_file(pid, "net/tcp") + proc_file(pid, "net/tcp6"), '\n'), words_of);
+  std::map<std::string, std::string> by_ends;
+  for (const auto& words : rows) {
+    if (words.size() >= 10) by_ends[words[1] + words[2]] = "socket:[" + words[9] + "]";
+  }
+  for (const auto& words : rows) {
     const auto own = words.size() < 10 ? sockets.end() : sockets.find("socket:[" + words[9] + "]");
     if (own == sockets.end() || !words[4].ends_with(":00000000")) continue;
     const bool connecting = words[3] == "02";
     if (connecting || words[3] == "01")
-      found.push_back({own->second, address_in_words(words[2]), connecting});
+      found.push_back(
+          {own->second, address_in_words(words[2]), connecting, by_ends[words[2] + words[1]]});
   }
   return found;
 }
@@ -159,6 +165,16 @@ std::optional<int> holder_awaited_by(int pid) {
   for (const auto& waiter : locks) {
     const auto* held = find_by(locks, &KernelLock::number, waiter.number);
     if (waiter.awaited && waiter.pid == pid && held->pid > 0) return held->pid;
+  }
+  return std::nullopt;
+}
+
+std::optional<int> owner_of_socket(const std::string& socket) {
+  for (const auto& name : socket.empty() ? Strings{} : files::names_in("/proc")) {
+    const int pid = is_digit(name.front()) ? std::stoi(name) : 0;
+    if (std::ranges::any_of(descriptors_of(pid),
+                            [&](int one) { return target_of_descriptor(pid, one) == socket; }))
+      return pid;
   }
   return std::nullopt;
 }

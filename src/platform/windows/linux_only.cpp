@@ -32,6 +32,7 @@ std::string target_of_descriptor(int, int) { return {}; }
 fs::path path_of_descriptor(int, int) { return {}; }
 Wait wait_of_thread(int, int) { return {}; }
 std::vector<Connection> quiet_connections_of(int) { return {}; }
+std::optional<int> owner_of_socket(const std::string&) { return {}; }
 std::optional<int> holder_of(const fs::path&, bool) { return {}; }
 std::optional<int> holder_awaited_by(int) { return {}; }
 

@@ -10,6 +10,7 @@ constexpr double kShortestWindow = 4;
 constexpr double kLongestWindow = 60;
 constexpr double kSamplesInAWindow = 40;
 constexpr double kSilenceWorthALook = 3;
+constexpr double kLongSilence = 15;
 constexpr double kPauseWhileSilent = 4;
 constexpr double kPauseWhilePrinting = 30;
 // After a look at a job that works, the pause is at least this many times what the look cost.
@@ -31,7 +32,10 @@ bool StallWatch::tick(double seconds, int root, double silence) {
   if (record_->ran_elsewhere || kOnWindows) return false;
   if (!observer_) {
     const double pause = silence < kSilenceWorthALook ? kPauseWhilePrinting : kPauseWhileSilent;
-    if (!is_stalled() && seconds < ended_ + std::max(pause, kLookThrift * cost_)) return false;
+    // One costly look, as during the imports, must not hide a hang that follows it.
+    const bool overdue = silence > kLongSilence && seconds - ended_ > silence / 2;
+    if (!is_stalled() && !overdue && seconds < ended_ + std::max(pause, kLookThrift * cost_))
+      return false;
     // A long stall gets long windows with as many samples, so that it is watched without a gap.
     window_ = std::clamp(is_stalled() ? record_->stall->seconds() / 8 : 0, kShortestWindow,
                          kLongestWindow);

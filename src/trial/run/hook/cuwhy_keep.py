@@ -55,8 +55,13 @@ def locate(path: Any, folder: Any = None, follow: bool = False) -> str:
         name = os.path.join("/proc/self/fd/" + str(folder), name)
     if os.name == "nt":
         # realpath would turn a drive into its server, which is not how cuwhy names the folders.
-        whole = os.path.realpath if follow and os.path.islink(name) else os.path.abspath
-        return whole(name).replace(os.sep, "/")
+        whole = os.path.abspath(name)
+        if not os.path.islink(whole):
+            spelt = os.path.basename(os.path.realpath(whole))
+            whole = os.path.join(os.path.dirname(whole), spelt)
+        elif follow:
+            whole = os.path.realpath(whole)
+        return whole.replace(os.sep, "/")
     parent, last = os.path.split(name.rstrip("/"))
     if follow or last in ("", ".", ".."):
         return os.path.realpath(name)
