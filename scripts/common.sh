@@ -37,7 +37,7 @@ install_packages() {
   # One unreachable third-party repository fails the update, but need not stop the install.
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" ||
+    apt-get -o DPkg::Lock::Timeout=600 install -qq -y --no-install-recommends "${missing[@]}" ||
     fail "apt could not install them; it takes Debian 12 or Ubuntu 24.04, or scripts/setup --conda"
 }
 
@@ -102,7 +102,7 @@ prepare_conda() {
 configure_with_tests() {
   install_packages "${build_packages[@]}" ccache libgtest-dev librapidcheck-dev
   # The tests of installing compile the program again, and find every object in ccache.
-  cmake -S . -B build --log-level=WARNING -DCUWHY_TESTS=ON -DCUWHY_WERROR="${CI:-OFF}" \
+  cmake -S . -B "$1" --log-level=WARNING -DCUWHY_TESTS=ON -DCUWHY_WERROR="${CI:-OFF}" \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 }
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154  # The files that are sourced before this one set those variables.
 # What the builds of the three wheels share. Each has a folder of its own in build-release/, which
 # keeps its compiler and its objects, so that a second run compiles only what changed.
 
@@ -40,14 +41,14 @@ apt_apart() (
   apt-get "${options[@]}" "${@:4}"
 )
 
-# Builds an untagged wheel in $1/untagged. Further arguments are CMake's.
+# Builds an untagged wheel in $1/wheel. Further arguments are CMake's.
 build_wheel() {
   local work=$1 settings=() argument
   for argument in "${@:2}"; do settings+=(--config-setting "cmake.define.$argument"); done
-  rm -rf "$work/untagged"
+  rm -rf "$work/wheel"
   CMAKE_BUILD_PARALLEL_LEVEL=$(parallel_jobs) CMAKE_PREFIX_PATH=$work/libraries \
     "$tools/uv" build --wheel --python "$tools/python" --no-build-isolation \
-    --config-setting build-dir="$work/conda-objects" "${settings[@]}" --out-dir "$work/untagged"
+    --config-setting build-dir="$work/conda-objects" "${settings[@]}" --out-dir "$work/wheel"
 }
 
 check_licences() {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154  # The files that are sourced before this one set those variables.
 # The manylinux wheels. $1 is x86_64 or aarch64.
 
 gather_archives() {
@@ -34,11 +35,11 @@ check_linux_wheel() (
   "$tools/uv" pip install --quiet --no-cache --python "$tools/python" --target site \
     --python-platform "$processor-manylinux_2_17" "$wheel"
   check_needs site/bin/cuwhy
-  for arguments in "explain --why --log-only example.log" "explain --log-only example.log.gz" "causes"; do
+  for arguments in "explain --why --log-only example.log" "explain --why --log-only example.log.gz" "causes"; do
     read -ra arguments <<<"$arguments"
     old=$("${emulator[@]}" site/bin/cuwhy "${arguments[@]}") || (($? == 1)) ||
       fail "cuwhy ${arguments[*]} fails on an old $processor machine"
-    [[ $old == *"older than your"* || $old == *gpu-newer-than-build* ]] || fail "cuwhy ${arguments[*]} is wrong on $processor"
+    [[ $old == *gpu-newer-than-build* ]] || fail "cuwhy ${arguments[*]} is wrong on $processor"
     [[ $processor == x86_64 ]] || continue
     here=$(PYTHONPATH=site "$tools/python" -m cuwhy "${arguments[@]}") || (($? == 1))
     [[ $old == "$here" ]] || fail "cuwhy ${arguments[*]} answers otherwise on an old machine"
@@ -62,9 +63,8 @@ make_linux_wheel() (
   fi
   # conda-forge's own link rules would write its folder into the program's library path.
   LDFLAGS="-specs=builtin.specs $work/old_glibc.o" build_wheel "$work" "${settings[@]}"
-  "$tools/wheel" tags --remove --platform-tag "manylinux_2_17_$processor.manylinux2014_$processor" "$work"/untagged/*.whl
-  "$tools/auditwheel" show "$work"/untagged/*.whl | tr '\n' ' ' | grep -qE "consistent +with +the +following +platform +tag: +\"manylinux_2_17_$processor\"" ||
+  "$tools/wheel" tags --remove --platform-tag "manylinux_2_17_$processor.manylinux2014_$processor" "$work"/wheel/*.whl
+  "$tools/auditwheel" show "$work"/wheel/*.whl | tr '\n' ' ' | grep -qE "consistent +with +the +following +platform +tag: +\"manylinux_2_17_$processor\"" ||
     fail "the program needs more than glibc 2.17"
-  check_linux_wheel "$processor" "$work"/untagged/*.whl "${emulator[@]}"
-  mv "$work"/untagged/*.whl dist
+  check_linux_wheel "$processor" "$work"/wheel/*.whl "${emulator[@]}"
 )

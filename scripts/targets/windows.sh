@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154  # The files that are sourced before this one set those variables.
 # The wheel with cuwhy.exe, and the Wine that runs it here.
 
 readonly windows=$release/windows
@@ -49,10 +50,9 @@ make_windows_wheel() (
   build_windows_libraries
   start_wine
   build_wheel "$windows" CMAKE_SYSTEM_NAME=Windows CMAKE_CROSSCOMPILING_EMULATOR=wine
-  "$tools/wheel" tags --remove --platform-tag win_amd64 "$windows"/untagged/*.whl
+  "$tools/wheel" tags --remove --platform-tag win_amd64 "$windows"/wheel/*.whl
   needs=$(x86_64-w64-mingw32-objdump -p "$windows/conda-objects/cuwhy.exe" | grep 'DLL Name:')
   if grep -viE ' (api-ms-win-[a-z0-9-]+|advapi32|bcrypt|kernel32|ntdll)\.dll$' <<<"$needs"; then
     fail "cuwhy.exe must load nothing but parts of Windows"
   fi
-  mv "$windows"/untagged/*.whl dist
 )

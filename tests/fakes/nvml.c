@@ -13,6 +13,9 @@ struct Pci {
 struct Memory {
   unsigned long long total, free, used;
 };
+struct Load {
+  unsigned kernels, memory;
+};
 struct Process {
   unsigned pid;
   unsigned long long memory;
@@ -98,9 +101,9 @@ int nvmlDeviceGetMemoryInfo(void* device, struct Memory* memory) {
   return 0;
 }
 
-int nvmlDeviceGetUtilizationRates(void* device, unsigned* rates) {
-  rates[0] = (unsigned)number(GPU, "busy", 0);
-  rates[1] = (unsigned)number(GPU, "traffic", 0);
+int nvmlDeviceGetUtilizationRates(void* device, struct Load* load) {
+  load->kernels = (unsigned)number(GPU, "busy", 0);
+  load->memory = (unsigned)number(GPU, "traffic", 0);
   return 0;
 }
 

@@ -116,7 +116,7 @@ std::vector<DllImport> PeFile::imports() const {
     found.push_back({paid(text_at(number_at(entry + 12))), {}});
     // Some linkers write only the second table, which the loader then fills with addresses.
     auto slot = number_at(entry) != 0 ? number_at(entry) : number_at(entry + 16);
-    for (; const auto wanted = number_at(slot, 8); slot += 8)
+    for (auto wanted = number_at(slot, 8); wanted != 0; wanted = number_at(slot += 8, 8))
       found.back().symbols.push_back(paid((wanted & kByNumber) != 0
                                               ? "#" + std::to_string(wanted & 0xFFFFU)
                                               : text_at(wanted + 2)));

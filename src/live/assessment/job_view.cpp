@@ -133,8 +133,10 @@ bool JobView::works_itself(const SeenProcess& process) const {
   const bool spins =
       frozen && process.running * 2 > process.samples && stays_in(process, Collective);
   const bool busy = process.cpu >= kLeastCpu || process.running >= kLeastRunning * process.samples;
-  if ((busy && !spins) || process.bytes_per_second >= kLeastBytesPerSecond ||
-      process.gpu_memory_percent >= kLeastGpuTraffic) {
+  // Without stacks, a thread that reads while the main one never wakes may be just a monitor.
+  const bool moves_bytes = process.bytes_per_second >= kLeastBytesPerSecond &&
+                           (process.access != StackAccess::Refused || process.wakes > 0);
+  if ((busy && !spins) || moves_bytes || process.gpu_memory_percent >= kLeastGpuTraffic) {
     return true;
   }
   // Each step, batch or packet wakes it, however little it then has to do.

@@ -1,6 +1,7 @@
 #include "live/assessment/wording.h"
 
 #include <cmath>
+#include <utility>
 
 #include "platform/path.h"
 

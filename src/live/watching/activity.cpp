@@ -1,6 +1,7 @@
 #include "live/watching/activity.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/regex.h"
 #include "log/frame_facts.h"
@@ -54,6 +55,7 @@ constexpr auto kWorkMarks = std::to_array<Mark>({
     {Children, "/multiprocessing/"},
     {Threads, "/threading.py", "wait"},
     {Threads, "/threading.py", "join"},
+    {Threads, "/threading.py", "_shutdown"},
     {Starting, "<frozen importlib"},
     {Starting, "/torch/serialization.py"},
     {Starting, "/torch/nn/init.py"},
@@ -71,9 +73,9 @@ Activity by_marks(Frames frames, std::span<const Mark> marks) {
 // Every collective is a public function of one module. Others, such as DDP's, wait in C++.
 std::string collective_in(Frames library, const Moment& moment, const std::string& code) {
   static const Regex no_wait("^(?:_|get_|is_|<)");
-  for (auto frame = library.rbegin(); frame != library.rend(); ++frame) {
-    if (frame->file.ends_with("/distributed_c10d.py") && !no_wait.found_in(frame->function))
-      return frame->function;
+  for (const auto& frame : std::views::reverse(library)) {
+    if (frame.file.ends_with("/distributed_c10d.py") && !no_wait.found_in(frame.function))
+      return frame.function;
   }
   if (!moment.asleep || moment.wait.what == Wait::For::Timer || moment.frames.empty()) return "";
   const auto& innermost = moment.frames.front();
@@ -153,8 +155,8 @@ Spot spot_of(const Moment& moment, const SourceLine& source) {
   if (spot.activity == Unknown) spot.activity = by_source(moment, innermost);
 
   spot.loading = find_frame(frames, "/utils/data/dataloader.py", "__next__") != nullptr;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (is_users_frame(*frame)) spot.route.push_back(frame->line);
+  for (const auto& frame : std::views::reverse(frames)) {
+    if (is_users_frame(frame)) spot.route.push_back(frame.line);
   }
   if (frames.empty()) return spot;
   const auto& shown = own == frames.end() ? frames.front() : *own;

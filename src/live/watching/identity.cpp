@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <set>
 
 #include "live/watching/activity.h"
@@ -35,15 +36,15 @@ std::string address_in(const Variables& values, Names host, Names port) {
 
 // A script may give these in code, and what it gives to torch is what counts.
 void read_rendezvous(SeenProcess& process, std::span<const PythonFrame> frames) {
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (!frame->file.ends_with("/distributed/rendezvous.py") &&
-        frame->function != "init_process_group") {
+  for (const auto& frame : std::views::reverse(frames)) {
+    if (!frame.file.ends_with("/distributed/rendezvous.py") &&
+        frame.function != "init_process_group") {
       continue;
     }
-    if (const auto rank = count_in(frame->locals, {"rank"})) process.rank = rank;
-    process.world = count_in(frame->locals, {"world_size"}).value_or(process.world);
+    if (const auto rank = count_in(frame.locals, {"rank"})) process.rank = rank;
+    process.world = count_in(frame.locals, {"world_size"}).value_or(process.world);
     if (auto address =
-            address_in(frame->locals, {"hostname", "master_addr"}, {"port", "master_port"});
+            address_in(frame.locals, {"hostname", "master_addr"}, {"port", "master_port"});
         !address.empty()) {
       process.meeting = std::move(address);
     }
@@ -52,11 +53,10 @@ void read_rendezvous(SeenProcess& process, std::span<const PythonFrame> frames) 
 
 // The children of torch.multiprocessing get their rank as an argument.
 void read_arguments(SeenProcess& process, std::span<const PythonFrame> frames) {
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (!is_users_frame(*frame)) continue;
-    if (!process.rank)
-      process.rank = count_in(frame->locals, {"global_rank", "rank", "local_rank"});
-    if (process.world == 0) process.world = count_in(frame->locals, {"world_size"}).value_or(0);
+  for (const auto& frame : std::views::reverse(frames)) {
+    if (!is_users_frame(frame)) continue;
+    if (!process.rank) process.rank = count_in(frame.locals, {"global_rank", "rank", "local_rank"});
+    if (process.world == 0) process.world = count_in(frame.locals, {"world_size"}).value_or(0);
   }
   if (const auto* wrap = find_frame(frames, "/multiprocessing/spawn.py", "_wrap");
       wrap && !process.rank)

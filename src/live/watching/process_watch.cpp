@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "live/watching/identity.h"
 #include "platform/files.h"
