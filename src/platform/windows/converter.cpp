@@ -67,7 +67,7 @@ std::unique_ptr<Converter> converter_from(const std::string& encoding) {
   if (encoding == "UTF-16") return std::make_unique<Utf16>();
   const auto digits = encoding.substr(encoding.find_last_not_of("0123456789") + 1);
   const UINT page = pages.contains(encoding) ? pages.at(encoding)
-                                             : std::atoi(digits.c_str()) +
+                                             : std::strtoul(digits.c_str(), nullptr, 10) +
                                                    (encoding.starts_with("ISO-8859-") ? 28590 : 0);
   return page > 400 && ::IsValidCodePage(page) ? std::make_unique<CodePage>(page) : nullptr;
 }

@@ -16,7 +16,7 @@ constexpr int kMostAncestors = 8;
 std::string text_from(const auto& call) {
   std::wstring text(512, L'\0');
   DWORD size = 512;
-  return call(text.data(), &size) ? narrowed(text.c_str()) : "";
+  return call(text.data(), &size) ? narrowed(text.substr(0, text.find(L'\0'))) : "";
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 namespace cuwhy::inline platform_layer {
 
 OverlayPlan plan_overlay(const Paths& /*shared*/, const Paths& /*named*/) { return {}; }
+// NOLINTNEXTLINE(performance-unnecessary-value-param): as Linux needs it
 Paths enter_overlay(const OverlayPlan&, const fs::path&, Paths) {
   throw Error("Windows has no overlay");
 }

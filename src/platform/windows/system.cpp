@@ -25,7 +25,7 @@ std::string narrowed(std::wstring_view utf16) {
 }
 
 std::wstring system_name(const fs::path& path) {
-  const auto full = fetched([&](auto* text, DWORD size) {
+  auto full = fetched([&](auto* text, DWORD size) {
     return ::GetFullPathNameW(path.c_str(), size, text, nullptr);
   });
   if (full.size() < MAX_PATH - 12 || full.starts_with(LR"(\\?\)")) return full;

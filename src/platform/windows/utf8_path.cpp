@@ -75,7 +75,7 @@ path absolute(const path& of) {
 }
 
 path canonical(const path& of, std::error_code& error) {
-  const auto whole = absolute(of, error);
+  auto whole = absolute(of, error);
   if (::GetFileAttributesW(system_name(whole).c_str()) != INVALID_FILE_ATTRIBUTES) return whole;
   error = last_error();
   return {};

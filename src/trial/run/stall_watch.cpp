@@ -14,7 +14,7 @@ constexpr double kLongSilence = 15;
 constexpr double kPauseWhileSilent = 4;
 constexpr double kPauseWhilePrinting = 30;
 // After a look at a job that works, the pause is at least this many times what the look cost.
-constexpr double kLookThrift = 300;
+constexpr double kLookThrift = 1000;
 // Ticks come ten times a second, unless cuwhy was stopped together with the job.
 constexpr double kLongestTick = 5;
 
