@@ -37,6 +37,13 @@ def test_windows_gets_no_variant_that_only_linux_has(fix, tmp_path):
     assert (causes("linux"), causes("windows")) == ([], ["no-matching-wheel"])
 
 
+def test_windows_never_gets_the_release_that_lacks_a_dll(fix, tmp_path):
+    write(tmp_path / "requirements.txt", "torch==2.4.0\n")
+    node = save(tmp_path / "node.json", snapshot(os="windows"))
+    result = fix("-r", "requirements.txt", "--machine", node, "--python", "3.12")
+    assert "torch==2.4.1+cu" in commands(result)[0]
+
+
 def test_windows_gets_a_torch_that_has_companions_there(fix):
     def variant(system):
         log = report(system, "1.10.0+cu102", "NVIDIA GeForce RTX 3090", "torchvision==0.11.1\n")

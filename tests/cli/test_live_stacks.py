@@ -31,16 +31,19 @@ def wait():
 RELEASES = [f"3.{minor}" for minor in range(6, 16)] + ["3.13t", "3.14t"]
 
 
-def compare(cuwhy, python, folder):
+def spied_on(pid):
+    spy = [Path(sys.executable).parent / "py-spy", "dump", "--json", "--nonblocking"]
+    threads = json.loads(subprocess.check_output([*spy, "--pid", str(pid)]))
+    frames = max((thread["frames"] for thread in threads), key=len)
+    return [(Path(at["filename"]).name, at["line"], at["name"].split(".")[-1]) for at in frames]
+
+
+def compare(cuwhy, python, folder, with_py_spy=True):
     with running(cuwhy, folder, SOURCE, [python], name="训练 🙂.py") as job:
         (process,) = job.wait().explain("--json", seconds=1).json["processes"]
-        spy = [Path(sys.executable).parent / "py-spy", "dump", "--json", "--nonblocking"]
-        threads = json.loads(subprocess.check_output([*spy, "--pid", str(job.process.pid)]))
-    ours = [(Path(at["file"]).name, at["line"], at["function"]) for at in process["stack"]]
-    frames = max((thread["frames"] for thread in threads), key=len)
-    assert ours == [
-        (Path(at["filename"]).name, at["line"], at["name"].split(".")[-1]) for at in frames
-    ]
+        ours = [(Path(at["file"]).name, at["line"], at["function"]) for at in process["stack"]]
+        if with_py_spy:
+            assert ours == spied_on(job.process.pid)
     truth = json.loads((folder / "truth").read_text())
     assert ours == [(Path(file).name, line, name) for file, line, name in reversed(truth)]
 
@@ -59,12 +62,11 @@ def test_stacks_agree_with_py_spy_on_every_python(cuwhy, release, tmp_path):
     command += ["--override-channels", "-c", "conda-forge", f"{threaded}={release.rstrip('t')}"]
     subprocess.run(command, check=True, capture_output=True)
     python = (prefix / "bin/python").resolve()
-    compare(cuwhy, python, tmp_path / "whole")
+    # py-spy cannot read 3.13t.
+    compare(cuwhy, python, tmp_path / "whole", with_py_spy=release != "3.13t")
     # A copy, since conda links the file to its cache.
     subprocess.run(["strip", "-o", prefix / "bin/python-stripped", python], check=True)
-    with running(cuwhy, tmp_path / "stripped", SOURCE, [prefix / "bin/python-stripped"]) as job:
-        (process,) = job.wait().explain("--json", seconds=1).json["processes"]
-    assert len(process["stack"]) == len(json.loads((job.folder / "truth").read_text()))
+    compare(cuwhy, prefix / "bin/python-stripped", tmp_path / "stripped", with_py_spy=False)
 
 
 def test_a_stack_that_changes_all_the_time_is_never_made_up(cuwhy, tmp_path):

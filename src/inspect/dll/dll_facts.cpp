@@ -8,6 +8,7 @@
 #include "inspect/loader/names.h"
 #include "knowledge/compatibility.h"
 #include "platform/files.h"
+#include "platform/host.h"
 #include "platform/shell_variables.h"
 
 namespace cuwhy::inline inspect_layer {
@@ -221,12 +222,7 @@ void add_mending_release(Inspection& inspection, const Environment& environment,
 }  // namespace
 
 void add_dll_facts(Inspection& inspection, const Environment& environment, const Tables& tables) {
-  const fs::path windows = shell_variable("SystemRoot");
-  if (windows.empty()) {
-    inspection.unchecked.push_back(
-        tr("the DLLs of a Windows environment can be checked only on Windows"));
-    return;
-  }
+  const fs::path windows = variable_if_set("SystemRoot").value_or("C:/Windows");
   DllFacts(inspection, environment, windows).add_all();
   add_mending_release(inspection, environment, tables);
 }

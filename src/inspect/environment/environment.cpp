@@ -162,8 +162,7 @@ Environment find_environment(const std::string& folder) {
     if (is_windows_layout(active) || !library_name(active, interpreter_in(active, "")).empty())
       return environment_at(files::tidy(active));
   }
-  if (const auto portable = portable_python(); kOnWindows && portable)
-    return read_windows_environment(*portable);
+  if (const auto portable = portable_python(); portable) return read_windows_environment(*portable);
   for (const char* command : {kOnWindows ? "python" : "python3", "python"}) {
     if (const auto executable = find_interpreter(command))
       return environment_of_interpreter(*executable);

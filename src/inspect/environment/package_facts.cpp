@@ -36,8 +36,6 @@ void describe_python(Inspection& inspection, const Environment& environment) {
   inspection.record("python.version", python, prefix, "Python " + python);
   inspection.record("python.executable", environment.executable.string(), prefix,
                     "Python " + python);
-  if (environment.windows)
-    inspection.record("python.windows", "true", prefix, environment.executable.filename().string());
   if (environment.kind == Environment::Kind::Conda)
     inspection.record("conda", "true", prefix, tr("a conda environment"));
   if (environment.kind == Environment::Kind::Uv && environment.package("pip") == nullptr)

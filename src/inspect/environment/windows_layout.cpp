@@ -62,6 +62,7 @@ fs::path windows_user_base() {
 }
 
 bool is_windows_layout(const fs::path& prefix) {
+  if (!kOnWindows) return false;
   return files::present(prefix / "Scripts/python.exe") ||
          (files::present(prefix / "python.exe") && series_in(prefix));
 }

@@ -7,7 +7,7 @@
 
 namespace cuwhy::inline inspect_layer {
 
-// By its files, so that WSL can look at one too.
+// Never on Linux, where such an environment would be judged against the wrong system.
 bool is_windows_layout(const fs::path& prefix);
 
 // Throws Error if its version cannot be told.

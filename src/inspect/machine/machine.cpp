@@ -56,7 +56,7 @@ void read_identity(Machine& machine, const fs::path& root) {
   machine.time = time_now();
   machine.kernel = kOnWindows ? identity.release : value_in(root / "proc/sys/kernel/osrelease");
   machine.wsl = contains(lower(machine.kernel), "microsoft");
-  machine.container = container_kind(root);
+  if (!kOnWindows) machine.container = container_kind(root);
   machine.slurm = slurm_role();
   machine.slurm_node = shell_variable("SLURMD_NODENAME");
   machine.visible_devices = variable_if_set("CUDA_VISIBLE_DEVICES");
@@ -91,7 +91,6 @@ std::optional<std::vector<PciDevice>> read_pci(const fs::path& root) {
 }
 
 std::string node_state(const fs::path& node) {
-  if (kOnWindows) return "";
   if (!files::present(node)) return "absent";
   return may_read_and_write(node) ? "ok" : "denied";
 }
@@ -119,7 +118,7 @@ void read_processes(Machine& machine, const fs::path& root) {
 }
 
 void read_disks(Machine& machine, const fs::path& root) {
-  if (const auto space = disk_space(root / "dev/shm"))
+  if (const auto space = kOnWindows ? std::nullopt : disk_space(root / "dev/shm"))
     machine.shared_memory = {"/dev/shm", space->bytes, space->free_bytes, space->free_files};
   const auto temporary = shell_variable(kOnWindows ? "TEMP" : "TMPDIR");
   std::error_code removed;
@@ -148,6 +147,17 @@ Limits read_limits(const fs::path& root) {
   return limits;
 }
 
+void read_kernel_state(Machine& machine, const fs::path& root) {
+  machine.kernel_module = module_version(root);
+  machine.pci = read_pci(root);
+  machine.control_node = node_state(root / "dev/nvidiactl");
+  machine.memory_node = node_state(root / "dev/nvidia-uvm");
+  if (!machine.kernel_module.empty()) machine.kernel_log = read_driver_lines(root);
+  read_processes(machine, root);
+  machine.limits = read_limits(root);
+  machine.infiniband = files::present(root / "dev/infiniband");
+}
+
 }  // namespace
 
 Machine read_machine() {
@@ -156,15 +166,8 @@ Machine read_machine() {
   read_identity(machine, root);
   ask_driver(machine);
   // Only now, since the first call into the driver can load its modules and create its nodes.
-  machine.kernel_module = module_version(root);
-  machine.pci = read_pci(root);
-  machine.control_node = node_state(root / "dev/nvidiactl");
-  machine.memory_node = node_state(root / "dev/nvidia-uvm");
-  if (!machine.kernel_module.empty()) machine.kernel_log = read_driver_lines(root);
-  read_processes(machine, root);
+  if (!kOnWindows) read_kernel_state(machine, root);
   read_disks(machine, root);
-  machine.limits = read_limits(root);
-  machine.infiniband = files::present(root / "dev/infiniband");
   // A machine must be judged as its snapshot would be, in which bytes that are not UTF-8 are
   // mended.
   return parse_snapshot(snapshot_json(machine));

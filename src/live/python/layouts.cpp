@@ -1,4 +1,4 @@
-// Written by scripts/refresh-layouts. Each row has the fields of layout.h, in their order.
+// Written by scripts/refresh-layouts. Each row has the fields of layout.h, in order.
 
 #include <array>
 
