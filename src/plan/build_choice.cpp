@@ -108,7 +108,7 @@ Builds offered_for(InstallGoal goal, const PlanInput& input, const Tables& table
     const bool wanted = goal != InstallGoal::KnownGood ||
                         (input.known_good && input.known_good->covers(build.torch));
     // It needs a DLL that only Visual Studio has: https://github.com/pytorch/pytorch/issues/131662
-    if (input.windows && goal != InstallGoal::Companions && build.torch.str() == "2.4.0") continue;
+    if (input.windows && build.torch.str() == "2.4.0") continue;
     if (build.offered && wanted && !has_failed && !has(input.unavailable, &build))
       builds.push_back(&build);
   }
